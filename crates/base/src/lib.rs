@@ -1,0 +1,12 @@
+//! What every stage shares: source positions, diagnostics and the primitive operations.
+
+mod diagnostic;
+mod prim_eval;
+mod prim_op;
+mod scalar;
+mod source;
+
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use prim_op::PrimOp;
+pub use scalar::{PrimType, Scalar};
+pub use source::{FileId, SourceFile, Sources, Span};

@@ -1,0 +1,3 @@
+//! The `kenaz` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Plans memory and emits C and GPU kernels.

@@ -1,0 +1,1 @@
+//! Futhark values and their file formats.

@@ -1,0 +1,1 @@
+//! Evaluates the typed tree.

@@ -1,0 +1,1 @@
+//! A compiler for the data-parallel array language Futhark.

@@ -1,0 +1,1 @@
+//! Simplifies, fuses and parallelises the IR.

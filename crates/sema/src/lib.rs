@@ -1,0 +1,1 @@
+//! Checks modules, types, sizes and consumption.
