@@ -1,0 +1,133 @@
+// What generated code asks of the runtime, and what the runtime asks of generated code.
+//
+// A function that can fail returns 0 on success. Otherwise it has left a message in its
+// `kz_thread`, and its caller returns at once.
+#ifndef KZ_RUNTIME_H
+#define KZ_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct kz_runtime kz_runtime; // the threads, the allocator and the device
+typedef struct kz_block kz_block;     // a reference-counted piece of host or device memory
+
+// The state of one thread that runs generated code. The runtime keeps more behind it.
+typedef struct kz_thread {
+  kz_runtime *runtime;
+  void *constants;         // the program's top-level values: `constants_size` zeroed bytes
+  const char *stack_limit; // a recursive function fails when its frame lies below this
+  int workers;             // threads that an operation may use; 1 inside a parallel one
+} kz_thread;
+
+// Failures
+
+#define KZ_COLD_FORMAT __attribute__((cold, format(printf, 2, 3)))
+int kz_fail(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
+// Adds text, such as a caller's position, to the failure that is on its way out.
+int kz_fail_more(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
+
+// Memory
+
+// A reference to a block. `block` is NULL where it is only borrowed, and then counts for nothing.
+// A parallel task borrows what it did not allocate, so the counts need no atomics.
+typedef struct {
+  kz_block *block;
+  void *data; // on the host, aligned to 64 bytes; on a device, the driver's handle
+} kz_buffer;
+
+// The product of two sizes, or INT64_MAX where that overflows.
+static inline int64_t kz_count(int64_t a, int64_t b) {
+  int64_t product;
+  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+// Host memory, with one reference. On failure `block` is NULL.
+kz_buffer kz_alloc(kz_thread *thread, int64_t count, int64_t element_size);
+void kz_retain(kz_block *block);
+void kz_release(kz_thread *thread, kz_block *block);
+
+// Threads
+
+// Runs one chunk. `worker` is below the operation's `workers`, and no two threads share one.
+typedef int (*kz_task)(kz_thread *thread, const void *captured, int64_t chunk, int worker);
+
+// Runs every chunk on at most `workers` threads, the caller among them as worker 0. Each worker
+// starts on its own contiguous share, so that it meets the same data in every round of a loop, and
+// then takes from the others. With one worker, the chunks run in order and `thread->workers` stays
+// as it is. Of several failures, that of the lowest chunk is kept.
+int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks, int workers);
+
+// Likewise, but chunks are claimed in rising order, so that one may wait for the one before it.
+int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                         int workers);
+// Waits until `*turn` is `chunk`. Fails if an earlier chunk has failed.
+int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk);
+static inline void kz_pass_turn(int64_t *turn, int64_t chunk) {
+  __atomic_store_n(turn, chunk + 1, __ATOMIC_RELEASE);
+}
+
+// Values and entry points
+
+typedef enum {
+  KZ_I8, KZ_I16, KZ_I32, KZ_I64, KZ_U8, KZ_U16, KZ_U32, KZ_U64,
+  KZ_F16, KZ_F32, KZ_F64, KZ_BOOL, KZ_UNIT
+} kz_element;
+
+typedef struct {
+  const char *name;      // of the parameter that this is, or is a part of
+  const char *type_name; // as in the source
+  kz_element element;
+  int rank;
+  bool consumed;
+  bool opaque; // has no text or binary form, so an executable can neither read nor print it
+} kz_signature;
+
+// A scalar, or an array in row-major order from the start of its buffer.
+typedef struct {
+  union {
+    int8_t i8; int16_t i16; int32_t i32; int64_t i64;
+    uint8_t u8; uint16_t u16; uint32_t u32; uint64_t u64;
+    uint16_t f16; float f32; double f64; bool boolean;
+  } scalar;
+  kz_buffer buffer;
+  int64_t *shape; // room for `rank` sizes, given by the caller
+} kz_value;
+
+// `run` borrows its arguments, may overwrite the consumed ones, and returns a reference to each
+// array among its results.
+typedef struct {
+  const char *name;
+  int parameter_count, result_count;
+  const kz_signature *parameters, *results;
+  int (*run)(kz_thread *thread, const kz_value *arguments, kz_value *results);
+} kz_entry;
+
+// A GPU back end's hooks, through which the rest of the runtime handles device memory.
+typedef struct {
+  const char *dump_option; // "dump-cuda" or "dump-opencl"
+  const char *source;      // the kernels' text
+  int (*open)(kz_thread *thread);
+  void (*close)(kz_thread *thread);
+  kz_buffer (*upload)(kz_thread *thread, const void *data, int64_t bytes);
+  int (*download)(kz_thread *thread, void *data, kz_buffer buffer, int64_t bytes);
+  int (*finish)(kz_thread *thread); // waits for the device, and reports a failed check
+} kz_device_hooks;
+
+typedef struct {
+  int entry_count;
+  const kz_entry *entries;
+  size_t constants_size;
+  int (*initialise)(kz_thread *thread); // computes the constants
+  bool threaded;
+  const kz_device_hooks *device; // NULL on the CPU; otherwise arrays live on the device
+} kz_program;
+
+// Prints a scalar, or an array in host memory, to standard error after `label`.
+void kz_trace(const char *label, kz_element element, int rank, const int64_t *shape,
+              const void *data);
+
+// An executable's whole `main`.
+int kz_main(const kz_program *program, int argc, char **argv);
+
+#endif
