@@ -1,1 +1,3 @@
-//! Checks modules, types, sizes and consumption.
+//! Checks modules, types, sizes and consumption, and gives the typed program.
+
+pub mod typed;
