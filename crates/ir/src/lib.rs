@@ -1,1 +1,18 @@
-//! The intermediate representation.
+//! The intermediate representation: structured A-normal form over scalars and arrays of scalars.
+//!
+//! One set of types serves every stage between lowering and C.
+
+mod builder;
+mod op;
+mod print;
+mod program;
+mod rename;
+mod seg;
+mod walk;
+
+pub use builder::Builder;
+pub use op::*;
+pub use program::*;
+pub use rename::Substitution;
+pub use seg::*;
+pub use walk::VarSet;
