@@ -121,7 +121,11 @@ typedef struct {
   int (*initialise)(kz_thread *thread); // computes the constants
   bool threaded;
   const kz_device_hooks *device; // NULL on the CPU; otherwise arrays live on the device
+  const char *const *tuning_names; // the program's own parameters, ended by NULL; or NULL
 } kz_program;
+
+// What `--param` or `--tuning` has set `name` to, or else `otherwise`.
+int64_t kz_tuning(kz_thread *thread, const char *name, int64_t otherwise);
 
 // Prints a scalar, or an array in host memory, to standard error after `label`.
 void kz_trace(const char *label, kz_element element, int rank, const int64_t *shape,

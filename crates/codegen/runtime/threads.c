@@ -1,0 +1,228 @@
+// The thread pool.
+//
+// The caller offers an operation to each worker, and withdraws the offers that nobody has taken
+// once the chunks run out. So it never waits for a worker that is asleep or descheduled, unless
+// that one has begun.
+#include "internal.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#define KZ_MAIN_STACK ((size_t)1 << 30)
+#define KZ_WORKER_STACK ((size_t)128 << 20)
+#define KZ_LEAST_STACK ((size_t)4 << 20)
+#define KZ_SPINS 2000  // some tens of microseconds
+#define KZ_YIELDS 1000 // and then some hundreds, in which others may have the core
+
+#define KZ_OWN_LINE __attribute__((aligned(KZ_CACHE_LINE)))
+#define KZ_LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define KZ_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+
+enum { KZ_IDLE, KZ_OFFERED, KZ_WORKING };
+
+typedef struct {
+  int64_t next KZ_OWN_LINE, end; // its share of the chunks
+  int status KZ_OWN_LINE;
+  bool parked;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  int index;
+  kz_thread_state state KZ_OWN_LINE;
+} kz_worker;
+
+// Worker 0 stands for the caller. That has a state of its own, so this one holds the failure.
+struct kz_pool {
+  kz_task task;
+  const void *captured;
+  int shares;
+  int64_t failed_chunk; // the lowest, or INT64_MAX
+  pthread_mutex_t failure_lock;
+  kz_worker workers[];
+};
+
+// Lets a little time pass. False once a wait has gone on long enough to be worth sleeping.
+static inline bool kz_relax(int *round) {
+  if (*round >= KZ_SPINS) {
+    sched_yield();
+  } else {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+  }
+  return *round < KZ_SPINS + KZ_YIELDS && ++*round;
+}
+
+// After any waking it spins again: an offer that was withdrawn is likely followed by another.
+static void kz_await_status(kz_worker *self, const kz_worker *watched, int status) {
+  for (int round = 0; KZ_LOAD(watched->status) != status;) {
+    if (kz_relax(&round)) continue;
+    pthread_mutex_lock(&self->lock);
+    KZ_STORE(self->parked, true);
+    if (KZ_LOAD(watched->status) != status) pthread_cond_wait(&self->wake, &self->lock);
+    KZ_STORE(self->parked, false);
+    pthread_mutex_unlock(&self->lock);
+    round = 0;
+  }
+}
+
+static void kz_wake(kz_worker *worker) {
+  if (!KZ_LOAD(worker->parked)) return;
+  pthread_mutex_lock(&worker->lock);
+  KZ_STORE(worker->parked, false);
+  pthread_mutex_unlock(&worker->lock);
+  pthread_cond_signal(&worker->wake);
+}
+
+static bool kz_answer_offer(kz_worker *worker, int status) {
+  int offered = KZ_OFFERED;
+  return __atomic_compare_exchange_n(&worker->status, &offered, status, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST);
+}
+
+static void kz_copy_failure(kz_thread_state *to, const kz_thread_state *from) {
+  memcpy(to->message, from->message, from->message_length + 1);
+  to->message_length = from->message_length;
+}
+
+static void kz_keep_failure(kz_pool *pool, kz_thread *thread, int64_t chunk) {
+  pthread_mutex_lock(&pool->failure_lock);
+  if (chunk < pool->failed_chunk) {
+    kz_copy_failure(&pool->workers[0].state, kz_state(thread));
+    KZ_STORE(pool->failed_chunk, chunk);
+  }
+  pthread_mutex_unlock(&pool->failure_lock);
+}
+
+// Chunks below a failed one still run, so the failure that is reported never depends on timing.
+static void kz_work(kz_pool *pool, kz_thread *thread, int index) {
+  for (int visited = 0; visited < pool->shares; visited++) {
+    kz_worker *owner = &pool->workers[(index + visited) % pool->shares];
+    while (__atomic_load_n(&owner->next, __ATOMIC_RELAXED) < owner->end) {
+      int64_t chunk = __atomic_fetch_add(&owner->next, 1, __ATOMIC_RELAXED);
+      if (chunk >= owner->end || chunk > KZ_LOAD(pool->failed_chunk)) break;
+      if (pool->task(thread, pool->captured, chunk, index)) kz_keep_failure(pool, thread, chunk);
+    }
+  }
+}
+
+static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                         int workers, bool in_order) {
+  if (workers > thread->workers) workers = thread->workers;
+  if (workers > chunks) workers = (int)chunks;
+  if (workers <= 1) {
+    for (int64_t chunk = 0; chunk < chunks; chunk++)
+      if (task(thread, captured, chunk, 0)) return 1;
+    return 0;
+  }
+
+  kz_pool *pool = thread->runtime->pool;
+  pool->task = task;
+  pool->captured = captured;
+  pool->shares = in_order ? 1 : workers;
+  int64_t start = 0, each = chunks / pool->shares, extra = chunks % pool->shares;
+  for (int i = 0; i < pool->shares; i++) {
+    pool->workers[i].next = start;
+    pool->workers[i].end = start += each + (i < extra);
+  }
+  for (int i = 1; i < workers; i++) KZ_STORE(pool->workers[i].status, KZ_OFFERED);
+  for (int i = 1; i < workers; i++) kz_wake(&pool->workers[i]);
+
+  int available = thread->workers;
+  thread->workers = 1;
+  kz_work(pool, thread, 0);
+  thread->workers = available;
+
+  for (int i = 1; i < workers; i++)
+    if (!kz_answer_offer(&pool->workers[i], KZ_IDLE))
+      kz_await_status(&pool->workers[0], &pool->workers[i], KZ_IDLE);
+  if (pool->failed_chunk == INT64_MAX) return 0;
+  pool->failed_chunk = INT64_MAX;
+  kz_copy_failure(kz_state(thread), &pool->workers[0].state);
+  return 1;
+}
+
+int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks, int workers) {
+  return kz_run_shared(thread, task, captured, chunks, workers, false);
+}
+
+int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                         int workers) {
+  return kz_run_shared(thread, task, captured, chunks, workers, true);
+}
+
+int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk) {
+  for (int round = 0; __atomic_load_n(turn, __ATOMIC_ACQUIRE) != chunk; kz_relax(&round))
+    if (KZ_LOAD(thread->runtime->pool->failed_chunk) < chunk)
+      return kz_fail(thread, "An earlier chunk has failed.\n");
+  return 0;
+}
+
+// Starts a thread with as much of `wanted` for a stack as the system grants. Returns an `errno`.
+static int kz_spawn(pthread_t *handle, kz_thread_state *state, size_t wanted, void *(*run)(void *),
+                    void *argument) {
+  int error = 0;
+  for (state->stack_size = wanted; state->stack_size >= KZ_LEAST_STACK; state->stack_size /= 2) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, state->stack_size);
+    error = pthread_create(handle, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    if (!error) break;
+  }
+  return error;
+}
+
+// Called first on a new thread. The reserve is for the frames that do not check the limit.
+static void kz_mark_stack(kz_thread_state *state) {
+  uintptr_t top = (uintptr_t)__builtin_frame_address(0);
+  state->thread.stack_limit = (const char *)(top - state->stack_size / 8 * 7);
+}
+
+static void *kz_serve(void *argument) {
+  kz_worker *self = argument;
+  kz_pool *pool = self->state.thread.runtime->pool;
+  kz_mark_stack(&self->state);
+  for (;;) {
+    kz_await_status(self, self, KZ_OFFERED);
+    if (!kz_answer_offer(self, KZ_WORKING)) continue;
+    kz_work(pool, &self->state.thread, self->index);
+    KZ_STORE(self->status, KZ_IDLE);
+    kz_wake(&pool->workers[0]);
+  }
+  return NULL;
+}
+
+static int kz_available_cores(void) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  long online = sysconf(_SC_NPROCESSORS_ONLN);
+  return online > 0 ? (int)online : 1;
+}
+
+// Gives `thread` a pool of `count` workers, itself included, or of as many as can be started.
+static int kz_start_pool(kz_thread *thread, int count) {
+  void *memory;
+  size_t bytes = sizeof(kz_pool) + (size_t)count * sizeof(kz_worker);
+  if (posix_memalign(&memory, KZ_CACHE_LINE, bytes))
+    return kz_fail(thread, "Out of memory: cannot start %d threads.\n", count);
+  kz_pool *pool = thread->runtime->pool = memset(memory, 0, bytes);
+  pool->failed_chunk = INT64_MAX;
+  pthread_mutex_init(&pool->failure_lock, NULL);
+  for (int i = 0; i < count; i++) {
+    kz_worker *worker = &pool->workers[i];
+    pthread_mutex_init(&worker->lock, NULL);
+    pthread_cond_init(&worker->wake, NULL);
+    worker->index = i;
+    worker->state.thread = (kz_thread){thread->runtime, thread->constants, NULL, 1};
+    if (i == 0) continue;
+    pthread_t handle;
+    if (kz_spawn(&handle, &worker->state, KZ_WORKER_STACK, kz_serve, worker)) break;
+    pthread_detach(handle);
+    thread->workers = i + 1;
+  }
+  return 0;
+}
