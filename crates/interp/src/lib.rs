@@ -1,1 +1,17 @@
-//! Evaluates the typed tree.
+//! Evaluates the typed tree. It is the oracle for the compiler, and knows nothing of the IR.
+//!
+//! Each definition is first turned into Rust closures that find variables in numbered slots.
+//! Arrays are packed and updated in place, which the checker's rules of consumption make safe.
+
+mod array;
+mod bounds;
+mod combinators;
+mod compile;
+mod entry;
+mod failure;
+mod intrinsics;
+mod machine;
+mod value;
+
+pub use entry::{EntryValue, Signature, run, signature};
+pub use failure::Failure;

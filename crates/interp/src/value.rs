@@ -1,0 +1,256 @@
+//! The values of a running program.
+//!
+//! Data is a tree whose leaves are scalars and arrays of scalars:
+//!
+//! - An array of records is a record of arrays, and `()` is a scalar of no bytes.
+//! - A sum is a record of a tag and every constructor's payload. The absent ones are zeros.
+//! - A shape is a *blank*: a value of that shape whose elements are all one shared zero.
+
+use std::fmt;
+use std::iter::once;
+use std::rc::Rc;
+
+use kenaz_base::{PrimOp, PrimType, Scalar};
+
+use crate::array::{Array, Pick, shape_text};
+use crate::failure::{Outcome, fail};
+use crate::machine::Closure;
+
+/// The type of a sum's first field.
+pub(crate) const TAG: PrimType = PrimType::I32;
+
+#[derive(Clone)]
+pub(crate) enum Value {
+    Scalar(Scalar),
+    /// Of rank 1 or more.
+    Array(Rc<Array>),
+    /// Of at least one field.
+    Record(Rc<[Value]>),
+    Closure(Rc<Closure>),
+    Accumulator(Rc<Accumulator>),
+}
+
+pub(crate) struct Accumulator {
+    pub destination: Value,
+    /// Without one, a write overwrites.
+    pub operator: Option<Value>,
+}
+
+impl From<Array> for Value {
+    fn from(array: Array) -> Value {
+        if array.dimensions.is_empty() {
+            Value::Scalar(array.get(&[]))
+        } else {
+            Value::Array(Rc::new(array))
+        }
+    }
+}
+
+impl From<i64> for Value {
+    fn from(size: i64) -> Value {
+        Value::Scalar(size.into())
+    }
+}
+
+impl Value {
+    pub const UNIT: Value = Value::Scalar(Scalar::UNIT);
+
+    pub fn record(fields: Vec<Value>) -> Value {
+        if fields.is_empty() { Value::UNIT } else { Value::Record(fields.into()) }
+    }
+
+    #[inline]
+    pub fn scalar(&self) -> Scalar {
+        let Value::Scalar(scalar) = self else { unreachable!("the checker found a scalar here") };
+        *scalar
+    }
+
+    #[inline]
+    pub fn fields(&self) -> &[Value] {
+        let Value::Record(fields) = self else { unreachable!("the checker found a record here") };
+        fields
+    }
+
+    /// A leaf of an array. All have the same outer dimensions.
+    #[inline]
+    pub fn first_leaf(&self) -> &Array {
+        let mut value = self;
+        loop {
+            value = match value {
+                Value::Array(array) => return array,
+                Value::Accumulator(accumulator) => &accumulator.destination,
+                _ => &value.fields()[0],
+            };
+        }
+    }
+
+    pub fn length(&self) -> i64 {
+        self.first_leaf().dimensions[0].length
+    }
+
+    /// A tree of the same form, with each leaf changed. A scalar comes as an array of rank 0.
+    pub fn map_leaves(&self, change: &impl Fn(&Array) -> Outcome<Array>) -> Outcome<Value> {
+        Ok(match self {
+            Value::Scalar(scalar) => change(&Array::of_scalar(*scalar))?.into(),
+            Value::Array(array) => change(array)?.into(),
+            Value::Record(fields) => Value::Record(
+                fields.iter().map(|field| field.map_leaves(change)).collect::<Outcome<_>>()?,
+            ),
+            Value::Closure(_) | Value::Accumulator(_) => self.clone(),
+        })
+    }
+
+    pub fn copy(&self) -> Outcome<Value> {
+        if let Value::Scalar(_) = self { Ok(self.clone()) } else { self.map_leaves(&Array::copy) }
+    }
+
+    /// An array of zeros whose rows have the shape of this value.
+    pub fn allocate_rows(&self, length: i64) -> Outcome<Value> {
+        self.map_leaves(&|row| Array::zeros(row.element, once(length).chain(row.shape())))
+    }
+
+    /// A view in which every row is this value. It must not be written to.
+    pub fn repeated(&self, length: i64) -> Outcome<Value> {
+        self.map_leaves(&|row| Ok(row.repeated(length)))
+    }
+
+    /// The element or row at an index that is within bounds.
+    #[inline]
+    pub fn get(&self, index: &[i64]) -> Value {
+        match self {
+            Value::Array(array) if array.dimensions.len() == index.len() => {
+                Value::Scalar(array.get(index))
+            }
+            Value::Array(array) => array.row(index).into(),
+            _ => Value::Record(self.fields().iter().map(|field| field.get(index)).collect()),
+        }
+    }
+
+    /// Overwrites the element or row at an index that is within bounds.
+    #[inline]
+    pub fn set(&mut self, index: &[i64], value: &Value) -> Outcome<()> {
+        if let (Value::Array(array), Value::Scalar(scalar)) = (&*self, value) {
+            array.set(index, *scalar);
+            return Ok(());
+        }
+        self.write_leaves(value, &|array, value| match value {
+            Value::Array(source) => overwrite(array, index.len(), source, |array| array.row(index)),
+            _ => {
+                array.set(index, value.scalar());
+                Ok(None)
+            }
+        })
+    }
+
+    /// Overwrites a slice, whose sliced dimensions `value` must have.
+    pub fn set_slice(&mut self, picks: &[Pick], value: &Value) -> Outcome<()> {
+        let sliced = picks.iter().filter(|pick| matches!(pick, Pick::Slice { .. })).count();
+        let (target, source) = (self.first_leaf().slice(picks), value.first_leaf());
+        if !target.shape().take(sliced).eq(source.shape().take(sliced)) {
+            return misfit(&target, source);
+        }
+        self.write_leaves(value, &|array, value| {
+            overwrite(array, picks.len(), value.first_leaf(), |array| array.slice(picks))
+        })
+    }
+
+    /// Pairs up the leaves. `write` may give an array to take the place of the one it is given.
+    pub fn write_leaves(
+        &mut self,
+        value: &Value,
+        write: &impl Fn(&Array, &Value) -> Outcome<Option<Array>>,
+    ) -> Outcome<()> {
+        if let Some(replacement) = self.written(value, write)? {
+            *self = replacement;
+        }
+        Ok(())
+    }
+
+    fn written(
+        &self,
+        value: &Value,
+        write: &impl Fn(&Array, &Value) -> Outcome<Option<Array>>,
+    ) -> Outcome<Option<Value>> {
+        if let Value::Array(array) = self {
+            return Ok(write(array, value)?.map(Value::from));
+        }
+        let mut changed: Option<Vec<Value>> = None;
+        for (position, (field, value)) in self.fields().iter().zip(value.fields()).enumerate() {
+            if let Some(replacement) = field.written(value, write)? {
+                changed.get_or_insert_with(|| self.fields().to_vec())[position] = replacement;
+            }
+        }
+        Ok(changed.map(Value::record))
+    }
+
+    /// The language's `==`.
+    pub fn equals(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Scalar(a), Value::Scalar(b)) => {
+                PrimOp::Eq.eval(a.ty(), &[*a, *b]).is_some_and(Scalar::as_bool)
+            }
+            (Value::Array(a), Value::Array(b)) => {
+                let same_row = |index| self.get(&[index]).equals(&other.get(&[index]));
+                a.shape().eq(b.shape()) && (a.is_empty() || (0..self.length()).all(same_row))
+            }
+            _ => self.fields().iter().zip(other.fields()).all(|(a, b)| a.equals(b)),
+        }
+    }
+}
+
+/// Writes `source` over the `part` of `array` that lies within its first `indexed` dimensions.
+///
+/// An absent payload of a sum is empty if its type does not tell its size. Such a source writes
+/// zeros, and such an array is replaced by one whose rows fit.
+fn overwrite(
+    array: &Array,
+    indexed: usize,
+    source: &Array,
+    part: impl Fn(&Array) -> Array,
+) -> Outcome<Option<Array>> {
+    let target = part(array);
+    if target.shape().eq(source.shape()) {
+        target.assign(source)?;
+        Ok(None)
+    } else if source.is_empty() {
+        target.assign(&Array::zeros(target.element, target.shape())?)?;
+        Ok(None)
+    } else if target.is_empty() {
+        let sliced = source.dimensions.len() + indexed - array.dimensions.len();
+        let shape = array.shape().take(indexed).chain(source.shape().skip(sliced));
+        let wider = Array::zeros(array.element, shape)?;
+        part(&wider).assign(source)?;
+        Ok(Some(wider))
+    } else {
+        misfit(&target, source)
+    }
+}
+
+fn misfit<T>(target: &Array, source: &Array) -> Outcome<T> {
+    let (found, wanted) = (shape_text(source.shape()), shape_text(target.shape()));
+    fail(format!(
+        "Value of shape {found} cannot match shape {wanted} of the part that it replaces."
+    ))
+}
+
+/// As `#[trace]` shows it.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let join = |parts: Vec<String>| parts.join(", ");
+        match self {
+            Value::Scalar(scalar) => write!(f, "{scalar}"),
+            Value::Array(array) if array.is_empty() => {
+                write!(f, "empty({}{})", shape_text(array.shape()), array.element)
+            }
+            Value::Array(_) => {
+                let rows = (0..self.length()).map(|index| self.get(&[index]).to_string());
+                write!(f, "[{}]", join(rows.collect()))
+            }
+            Value::Record(fields) => {
+                write!(f, "({})", join(fields.iter().map(Value::to_string).collect()))
+            }
+            Value::Closure(_) => f.write_str("<function>"),
+            Value::Accumulator(_) => f.write_str("<accumulator>"),
+        }
+    }
+}
