@@ -1,1 +1,169 @@
-//! Lowers the typed tree to the IR.
+//! Lowers the typed tree to the IR, by evaluating it symbolically.
+//!
+//! Records, closures and type arguments exist only here. What is left of a value at run time is its
+//! leaves: scalars, and arrays of scalars.
+
+mod arrays;
+mod attributes;
+mod calls;
+mod checks;
+mod combinators;
+mod control;
+mod entry;
+mod equality;
+mod exp;
+mod instances;
+mod intrinsics;
+mod pattern;
+mod shape;
+mod slices;
+mod value;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use kenaz_base::{Diagnostic, Scalar, Sources, Span};
+use kenaz_ir::{self as ir, Atom, Builder, Origin, Stmt, Tables, Var};
+use kenaz_sema::typed::{self, DefId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use instances::Instances;
+use pattern::Frame;
+use value::Value;
+
+/// Lowers what the entry points reach. With `safe`, `#[unsafe]` has no effect.
+pub fn lower(
+    program: &typed::Program,
+    sources: &Sources,
+    safe: bool,
+) -> Result<ir::Program, Diagnostic> {
+    let Some(first) = program.entries.first() else { return Ok(ir::Program::default()) };
+    let mut tables = Tables::default();
+    let origin = tables.origin(first.span, None);
+    let mut lowerer = Lowerer {
+        program,
+        sources,
+        safe,
+        b: Builder::new(&mut tables, origin),
+        frame: Frame::default(),
+        lambdas: IndexMap::new(),
+        instances: Instances::default(),
+        constants: Constants::default(),
+        table_elements: FxHashMap::default(),
+        parameter_sizes: FxHashSet::default(),
+    };
+    let entries = program.entries.iter().map(|entry| lowerer.entry(entry));
+    let entries = entries.collect::<Result<_, _>>()?;
+    let (constants, functions) = (lowerer.constants.stmts, lowerer.instances.functions);
+    Ok(ir::Program { tables, constants, functions, entries })
+}
+
+struct Lowerer<'a> {
+    program: &'a typed::Program,
+    sources: &'a Sources,
+    safe: bool,
+    b: Builder<'a>,
+    frame: Frame,
+    /// The code of closures, numbered by its address.
+    lambdas: IndexMap<*const typed::Function, &'a typed::Function>,
+    instances: Instances,
+    constants: Constants,
+    /// The contents of each `Op::Table`, so that a literal of such rows is a table too.
+    table_elements: FxHashMap<Var, Arc<[Scalar]>>,
+    /// Sizes of array parameters, which cannot be negative.
+    parameter_sizes: FxHashSet<Var>,
+}
+
+/// The program's initialiser, which grows as constants are first mentioned.
+#[derive(Default)]
+struct Constants {
+    stmts: Vec<Stmt>,
+    vars: FxHashSet<Var>,
+    /// `None` for one that diverges.
+    values: FxHashMap<DefId, Option<Value>>,
+}
+
+/// Why an expression has no value.
+enum Stop {
+    Error(Diagnostic),
+    /// A hole was applied, so the code has already failed, and nothing gives the result's type.
+    Diverges,
+}
+
+type Lowered<T> = Result<T, Stop>;
+
+impl From<Diagnostic> for Stop {
+    fn from(diagnostic: Diagnostic) -> Stop {
+        Stop::Error(diagnostic)
+    }
+}
+
+/// Catches divergence, as `None`.
+fn unless_diverged<T>(result: Lowered<T>) -> Result<Option<T>, Diagnostic> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Diverges) => Ok(None),
+        Err(Stop::Error(diagnostic)) => Err(diagnostic),
+    }
+}
+
+impl Lowerer<'_> {
+    /// Runs `build` at a position in the current function.
+    fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
+        let origin = self.b.tables.origin(span, self.frame.caller);
+        let outer = std::mem::replace(&mut self.b.origin, origin);
+        let result = build(self);
+        self.b.origin = outer;
+        result
+    }
+
+    /// Collects the statements that `build` makes. Its bindings and attributes end with it.
+    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Vec<Stmt>, T) {
+        let (outer, attributes) = (std::mem::take(&mut self.b.stmts), self.b.attributes);
+        let mark = self.frame.mark();
+        let result = build(self);
+        self.frame.roll_back(mark);
+        self.b.attributes = attributes;
+        (std::mem::replace(&mut self.b.stmts, outer), result)
+    }
+
+    /// Like `nested`, for code that does not belong to the current function.
+    fn detached<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Vec<Stmt>, T) {
+        self.nested(|this| {
+            this.b.attributes = ir::Attributes::default();
+            this.in_frame(None, build)
+        })
+    }
+
+    fn in_frame<T>(&mut self, caller: Option<Origin>, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, Frame::called_from(caller));
+        let result = build(self);
+        self.frame = outer;
+        result
+    }
+
+    fn span(&self) -> Span {
+        self.b.tables.frames(self.b.origin).next().expect("an origin has a position")
+    }
+
+    /// An error at the current position, with the calls that led there.
+    fn error(&self, message: &str) -> Stop {
+        let callers = self.b.tables.frames(self.b.origin).skip(1);
+        let error = Diagnostic::error(self.span(), message);
+        callers.fold(error, |error, span| error.label(span, "reached from here")).into()
+    }
+
+    /// Whether it is in scope in every function.
+    fn is_global(&self, atom: Atom) -> bool {
+        atom.as_var().is_none_or(|var| self.constants.vars.contains(&var))
+    }
+
+    fn is_accumulator(&self, atom: Atom) -> bool {
+        atom.as_var().is_some_and(|var| self.b.tables.types[var] == ir::Type::Accumulator)
+    }
+
+    /// The size of a dimension that all the leaves of an array have.
+    fn size(&self, array: &Value, dimension: usize) -> Atom {
+        self.b.tables.shape(*array.first_leaf())[dimension]
+    }
+}

@@ -1,0 +1,70 @@
+//! What the attributes of expressions mean.
+
+use kenaz_ir::Op;
+use kenaz_sema::typed::{Attr, Exp};
+
+use crate::shape::Filling;
+use crate::value::Value;
+use crate::{Lowered, Lowerer};
+
+impl<'a> Lowerer<'a> {
+    pub fn attributed(&mut self, attribute: &Attr, exp: &'a Exp) -> Lowered<Value> {
+        let (name, args) = match attribute {
+            Attr::Name(name) => (name.as_str(), &[][..]),
+            Attr::Compound(name, args) => (name.as_str(), &args[..]),
+            Attr::Number(_) => return self.exp(exp),
+        };
+        let outer = self.b.attributes;
+        let attributes = &mut self.b.attributes;
+        match name {
+            "unsafe" => attributes.unchecked = !self.safe,
+            "sequential" => attributes.sequential = true,
+            "sequential_outer" => attributes.sequential_outer = true,
+            "sequential_inner" => attributes.sequential_inner = true,
+            "noinline" => attributes.no_inline = true,
+            "unroll" => attributes.unroll = true,
+            _ => {}
+        }
+        let value = self.exp(exp);
+        self.b.attributes = outer;
+        let value = value?;
+        Ok(match name {
+            "trace" => self.trace(value, args),
+            _ if value.holds_function() || self.holds_accumulator(&value) => value,
+            "opaque" => {
+                value.map(|&leaf| self.b.bind(self.b.tables.type_of(leaf), Op::Opaque(leaf)).into())
+            }
+            "blank" => self.blank(&self.shape_of(&value), Filling::Zeros),
+            "scratch" => self.blank(&self.shape_of(&value), Filling::Unspecified),
+            _ => value,
+        })
+    }
+
+    fn trace(&mut self, value: Value, args: &[Attr]) -> Value {
+        let label = match args {
+            [Attr::Name(tag)] => tag.clone(),
+            _ => self.sources.position(self.span()),
+        };
+        for leaf in value.leaves() {
+            if !value.holds_function() && !self.is_accumulator(leaf) {
+                self.b.push(Vec::new(), Op::Trace(label.clone(), leaf), Vec::new());
+            }
+        }
+        value
+    }
+
+    pub fn holds_accumulator(&self, value: &Value) -> bool {
+        value.leaves().into_iter().any(|leaf| self.is_accumulator(leaf))
+    }
+
+    /// Keeps those attributes of a combinator that also hold for what is inside it.
+    pub fn enter_combinator(&mut self) {
+        let attributes = &mut self.b.attributes;
+        attributes.sequential |= std::mem::take(&mut attributes.sequential_inner);
+        attributes.sequential_outer = false;
+    }
+}
+
+pub fn has_attribute(attributes: &[Attr], wanted: &str) -> bool {
+    attributes.iter().any(|attribute| matches!(attribute, Attr::Name(name) if name == wanted))
+}

@@ -1,0 +1,90 @@
+//! Makes closures and applies them, and evaluates constants.
+//!
+//! Lambdas, local functions, the prelude and `#[inline]` functions are evaluated in place. Other
+//! definitions are called.
+
+use std::rc::Rc;
+
+use kenaz_sema::typed::{DefId, Function, StaticArg, VarId};
+
+use crate::attributes::has_attribute;
+use crate::shape::Sizes;
+use crate::value::{Code, Tree, Value};
+use crate::{Lowered, Lowerer, Stop, unless_diverged};
+
+impl<'a> Lowerer<'a> {
+    pub fn closure(&mut self, function: &'a Function) -> Lowered<Value> {
+        let code = Code::Lambda(self.lambdas.insert_full(function, function).0);
+        let captures = function.captures.iter().map(|&var| self.lookup(var));
+        Ok(Tree::Closure(code, captures.collect::<Lowered<_>>()?))
+    }
+
+    pub fn local(&mut self, var: VarId, statics: &'a [StaticArg]) -> Lowered<Value> {
+        let (value, statics) = (self.lookup(var)?, self.static_args(statics)?);
+        self.apply(&value, statics)
+    }
+
+    pub fn global(&mut self, def: DefId, statics: &'a [StaticArg]) -> Lowered<Value> {
+        if self.program.defs[def].is_constant() {
+            return self.constant(def);
+        }
+        let statics = self.static_args(statics)?;
+        self.apply(&Tree::Closure(Code::Def(def), [].into()), statics)
+    }
+
+    fn static_args(&mut self, args: &'a [StaticArg]) -> Lowered<Vec<Value>> {
+        let values = args.iter().map(|arg| match arg {
+            StaticArg::Type(ty) => Ok(Tree::Type(Rc::new(self.shape(ty, Sizes::All)?))),
+            StaticArg::Size(size) => self.size_value(size).map(Tree::Leaf),
+        });
+        values.collect()
+    }
+
+    fn constant(&mut self, def: DefId) -> Lowered<Value> {
+        if !self.constants.values.contains_key(&def) {
+            let body = &self.program.defs[def].function.body;
+            let (stmts, value) = self.detached(|this| this.exp(body));
+            self.constants.vars.extend(stmts.iter().flat_map(|stmt| &stmt.results));
+            self.constants.stmts.extend(stmts);
+            self.constants.values.insert(def, unless_diverged(value)?);
+        }
+        self.constants.values[&def].clone().ok_or(Stop::Diverges)
+    }
+
+    pub fn apply(&mut self, function: &Value, args: impl IntoIterator<Item = Value>) -> Lowered<Value> {
+        args.into_iter().try_fold(function.clone(), |function, arg| {
+            let Tree::Closure(code, parts) = function else { unreachable!("a function is applied") };
+            let function = match code {
+                Code::Def(def) => &self.program.defs[def].function,
+                Code::Lambda(number) => self.lambdas[number],
+                Code::Hole => return Err(Stop::Diverges),
+            };
+            let parts: Rc<[Value]> = parts.iter().cloned().chain([arg]).collect();
+            let arity = function.captures.len() + function.statics.len() + function.params.len();
+            match code {
+                _ if parts.len() < arity => Ok(Tree::Closure(code, parts)),
+                Code::Def(def) if self.is_called(def) => self.call(def, &parts),
+                _ => self.in_frame(Some(self.b.origin), |this| {
+                    this.bind_parts(function, &parts);
+                    this.exp(&function.body)
+                }),
+            }
+        })
+    }
+
+    fn is_called(&self, def: DefId) -> bool {
+        let def = &self.program.defs[def];
+        def.recursive || !(def.in_prelude || has_attribute(&def.attrs, "inline"))
+    }
+
+    /// Binds a function's captures, static parameters and parameters.
+    pub fn bind_parts(&mut self, function: &Function, parts: &[Value]) {
+        let mut parts = parts.iter();
+        for (&var, part) in function.captures.iter().chain(&function.statics).zip(&mut parts) {
+            self.frame.bind(var, part.clone());
+        }
+        for (param, part) in function.params.iter().zip(parts) {
+            self.bind(&param.pattern, part);
+        }
+    }
+}
