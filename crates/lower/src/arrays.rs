@@ -46,7 +46,13 @@ impl<'a> Lowerer<'a> {
         Ok(self.blank(&shape, Filling::Unspecified))
     }
 
-    pub fn range(&mut self, start: Atom, second: Option<Atom>, end: Atom, kind: RangeKind) -> Value {
+    pub fn range(
+        &mut self,
+        start: Atom,
+        second: Option<Atom>,
+        end: Atom,
+        kind: RangeKind,
+    ) -> Value {
         let downwards = match (kind, second) {
             (RangeKind::Through, Some(second)) => self.b.lt(second, start),
             _ => (kind == RangeKind::DownTo).into(),

@@ -51,9 +51,15 @@ impl<'a> Lowerer<'a> {
         self.constants.values[&def].clone().ok_or(Stop::Diverges)
     }
 
-    pub fn apply(&mut self, function: &Value, args: impl IntoIterator<Item = Value>) -> Lowered<Value> {
+    pub fn apply(
+        &mut self,
+        function: &Value,
+        args: impl IntoIterator<Item = Value>,
+    ) -> Lowered<Value> {
         args.into_iter().try_fold(function.clone(), |function, arg| {
-            let Tree::Closure(code, parts) = function else { unreachable!("a function is applied") };
+            let Tree::Closure(code, parts) = function else {
+                unreachable!("a function is applied")
+            };
             let function = match code {
                 Code::Def(def) => &self.program.defs[def].function,
                 Code::Lambda(number) => self.lambdas[number],

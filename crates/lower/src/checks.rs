@@ -99,7 +99,13 @@ impl<'a> Lowerer<'a> {
         self.guarded_prim(op, ty, operands, &certs)
     }
 
-    pub fn guarded_prim(&mut self, op: PrimOp, ty: PrimType, args: Vec<Atom>, certs: &[Var]) -> Atom {
+    pub fn guarded_prim(
+        &mut self,
+        op: PrimOp,
+        ty: PrimType,
+        args: Vec<Atom>,
+        certs: &[Var],
+    ) -> Atom {
         if certs.is_empty() {
             return self.b.prim(op, ty, &args);
         }
@@ -135,7 +141,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn hole(&mut self, ty: &'a Type) -> Lowered<Value> {
         let shape = self.shape(ty, Sizes::All)?;
-        let message = Message::new("Reached a hole (???) in the program.").0;
+        let message = Message::new("Reached a hole.").0;
         let assert = Assert { condition: false.into(), message, required: true };
         self.b.bind(ir::Type::Scalar(PrimType::Unit), Op::Assert(Box::new(assert)));
         if shape.leaves().contains(&Extent::Accumulator) {
@@ -155,12 +161,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Checks the value's sizes, which are those of an entry point's `parameter` if there is one.
-    pub fn coerce_to(
-        &mut self,
-        value: &Value,
-        shape: &Shape,
-        parameter: Option<&str>,
-    ) -> Value {
+    pub fn coerce_to(&mut self, value: &Value, shape: &Shape, parameter: Option<&str>) -> Value {
         match (value, shape) {
             (Value::Record(fields), _) => {
                 let pairs = fields.iter().zip(shape.fields());
@@ -180,12 +181,13 @@ impl<'a> Lowerer<'a> {
         let wanted: Vec<Atom> = actual.iter().zip(sizes).map(|(&a, w)| w.unwrap_or(a)).collect();
         let equal = self.sizes_equal(&actual, &wanted);
         let opening = match parameter {
-            Some(name) => format!("Entry point arguments have invalid sizes: `{name}` of shape "),
-            None => "Value of shape ".to_string(),
+            Some(name) => format!("Entry point arguments have invalid sizes: `{name}` of type \""),
+            None => "Value of type \"".to_string(),
         };
-        let message = Message::new(&opening).shape(&actual).text(" cannot match shape of type \"");
-        let message = message.shape(&wanted).text(self.b.tables.element(leaf).name()).text("\".");
-        let certs = self.check(equal, Guards::Size, message);
+        let element = self.b.tables.element(leaf).name();
+        let message = Message::new(&opening).shape(&actual).text(element);
+        let message = message.text("\" cannot match shape of type \"").shape(&wanted).text(element);
+        let certs = self.check(equal, Guards::Size, message.text("\"."));
         // An entry point's checks come before all else, so nothing can move above them.
         self.resize_leaf(leaf, sizes, if parameter.is_some() { &[] } else { &certs })
     }

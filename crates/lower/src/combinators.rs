@@ -74,7 +74,8 @@ impl Lowerer<'_> {
             return Ok(shape);
         }
         let has_rows = self.b.lt(0, count);
-        let sample = self.branch(has_rows, first, |this| Ok(this.blank(&shape, Filling::Unspecified)))?;
+        let sample =
+            self.branch(has_rows, first, |this| Ok(this.blank(&shape, Filling::Unspecified)))?;
         let sample = self.resize(&sample, &shape);
         Ok(self.shape_of(&sample))
     }
@@ -103,11 +104,15 @@ impl Lowerer<'_> {
     fn fold(&mut self, fold: Fold, array: &Value) -> SegOp {
         let index = self.b.tables.var(ir::Type::SIZE);
         let (stmts, row) = self.nested(|this| this.row(array, index.into()));
-        SegOp { fold, ..SegOp::map(index, self.size(array, 0), Body { stmts, results: row.leaves() }) }
+        SegOp {
+            fold,
+            ..SegOp::map(index, self.size(array, 0), Body { stmts, results: row.leaves() })
+        }
     }
 
     pub fn reduce(&mut self, operator: Operator, array: &Value) -> Value {
-        let seg = self.fold(Fold::Reduce { operators: vec![operator], finish: Lambda::default() }, array);
+        let seg =
+            self.fold(Fold::Reduce { operators: vec![operator], finish: Lambda::default() }, array);
         let types = leaf_types(&self.row_shape(array, 1), &[]);
         array.with_leaves(self.bind_seg(types, seg, &[]))
     }
@@ -145,7 +150,12 @@ impl Lowerer<'_> {
     }
 
     /// `recorded` is the shape of the whole result: the lengths, the joined arrays and the others.
-    pub fn flat_map(&mut self, function: &Value, array: &Value, recorded: &Shape) -> Lowered<Value> {
+    pub fn flat_map(
+        &mut self,
+        function: &Value,
+        array: &Value,
+        recorded: &Shape,
+    ) -> Lowered<Value> {
         let size = self.size(array, 0);
         let [joined, other] = [1, 2].map(|field| rows_of(&recorded.fields()[field]));
         let each = Tree::Record(vec![Shape::of_array(None, &joined), other]);
@@ -160,7 +170,10 @@ impl Lowerer<'_> {
         let rows = self.complete_shape(rows, size, |this| {
             let first = call(this, 0.into())?;
             let row = this.row_shape(&first.fields()[0], 1);
-            Ok(Tree::Record(vec![this.blank(&row, Filling::Unspecified), first.fields()[1].clone()]))
+            Ok(Tree::Record(vec![
+                this.blank(&row, Filling::Unspecified),
+                first.fields()[1].clone(),
+            ]))
         })?;
         let certs = self.check_shape(&rows);
         let (joined, other) = (&rows.fields()[0], &rows.fields()[1]);

@@ -120,7 +120,9 @@ impl<'a> Lowerer<'a> {
     pub fn repeat(&mut self, repeat: &'a Loop) -> Lowered<Value> {
         let init = self.exp(&repeat.init)?;
         let source = match &repeat.form {
-            LoopForm::For { bound: exp, .. } | LoopForm::ForIn { array: exp, .. } => self.exp(exp)?,
+            LoopForm::For { bound: exp, .. } | LoopForm::ForIn { array: exp, .. } => {
+                self.exp(exp)?
+            }
             LoopForm::While(condition) => self.test(&repeat.pattern, &init, condition)?,
         };
         let shape = self.shape(&repeat.ty, Sizes::None)?;
@@ -131,7 +133,8 @@ impl<'a> Lowerer<'a> {
             this.iteration(repeat, &carried, form, &source)
         });
         let Carried { params, init, current, .. } = carried;
-        let body = Body { stmts, results: unless_diverged(results)?.unwrap_or_else(|| init.clone()) };
+        let body =
+            Body { stmts, results: unless_diverged(results)?.unwrap_or_else(|| init.clone()) };
         let mut outside = Substitution::default();
         let results = params.iter().map(|&param| outside.rebind(param, self.b.tables)).collect();
         self.b.push(results, Op::Loop(Box::new(ir::Loop { params, init, form, body })), Vec::new());
@@ -175,7 +178,12 @@ impl<'a> Lowerer<'a> {
         Carried { params, init: args, current, fixed }
     }
 
-    fn loop_form(&mut self, form: &LoopForm, source: &Value, carried: &mut Carried) -> ir::LoopForm {
+    fn loop_form(
+        &mut self,
+        form: &LoopForm,
+        source: &Value,
+        carried: &mut Carried,
+    ) -> ir::LoopForm {
         let bound = match form {
             LoopForm::For { .. } => source.atom(),
             LoopForm::ForIn { .. } => self.size(source, 0),

@@ -18,7 +18,8 @@ struct Convention {
 impl Convention {
     fn add(&mut self, value: &EntryValue, tables: &mut ir::Tables) -> Var {
         let sizes: Vec<Var> = (0..value.rank).map(|_| tables.var(ir::Type::SIZE)).collect();
-        let var = tables.var(ir::Type::new(value.element, sizes.iter().map(|&s| s.into()).collect()));
+        let var =
+            tables.var(ir::Type::new(value.element, sizes.iter().map(|&s| s.into()).collect()));
         self.sizes.extend(sizes);
         self.values.push(var);
         var
@@ -40,7 +41,8 @@ impl<'a> Lowerer<'a> {
         let (stmts, returned) = self.detached(|this| {
             this.at(entry.span, |this| {
                 let value = unless_diverged(this.entry_body(entry, &mut params))?;
-                let blank = |this: &mut Self| this.blank(&erased(&entry.result), Filling::Unspecified);
+                let blank =
+                    |this: &mut Self| this.blank(&erased(&entry.result), Filling::Unspecified);
                 Ok(value.unwrap_or_else(|| blank(this)).leaves())
             })
         });
@@ -58,7 +60,8 @@ impl<'a> Lowerer<'a> {
             parts(&param.name, &param.ty).into_iter().flatten().map(|value| (value, param.consumed))
         });
         let (param_values, consumed): (Vec<EntryValue>, Vec<bool>) = param_values.unzip();
-        let consumed = consumed.into_iter().zip(&param_values).map(|(c, value)| c && value.rank > 0);
+        let consumed =
+            consumed.into_iter().zip(&param_values).map(|(c, value)| c && value.rank > 0);
         let function = ir::Function {
             name: entry.name.clone(),
             origin: self.b.tables.origin(entry.span, None),
@@ -71,7 +74,12 @@ impl<'a> Lowerer<'a> {
         };
         let id = self.instances.fresh_id();
         self.instances.functions.insert(id, function);
-        Ok(ir::Entry { name: entry.name.clone(), function: id, params: param_values, results: result_values })
+        Ok(ir::Entry {
+            name: entry.name.clone(),
+            function: id,
+            params: param_values,
+            results: result_values,
+        })
     }
 
     fn entry_body(&mut self, entry: &'a Entry, params: &mut Convention) -> Lowered<Value> {
@@ -98,15 +106,17 @@ impl<'a> Lowerer<'a> {
         };
         match &ty.structure {
             EntryStructure::Prim(ty) => Shape::scalar(*ty),
-            EntryStructure::Array(row) => {
-                Shape::of_array(Some(self.size(value, depth)), &self.joint_shape(value, row, depth + 1))
-            }
+            EntryStructure::Array(row) => Shape::of_array(
+                Some(self.size(value, depth)),
+                &self.joint_shape(value, row, depth + 1),
+            ),
             EntryStructure::Record(fields) => {
                 Shape::of_record(all(value.fields(), &mut fields.iter().map(|(_, ty)| ty)))
             }
             EntryStructure::Sum(constructors) => {
                 let payloads = constructors.iter().enumerate();
-                let payloads = payloads.map(|(n, (_, types))| all(&value.payload(n), &mut types.iter()));
+                let payloads =
+                    payloads.map(|(n, (_, types))| all(&value.payload(n), &mut types.iter()));
                 Shape::of_sum(&payloads.collect::<Vec<_>>())
             }
         }
@@ -118,9 +128,12 @@ fn erased(ty: &EntryType) -> Shape {
     match &ty.structure {
         EntryStructure::Prim(ty) => Shape::scalar(*ty),
         EntryStructure::Array(row) => Shape::of_array(None, &erased(row)),
-        EntryStructure::Record(fields) => Shape::of_record(fields.iter().map(|(_, ty)| erased(ty)).collect()),
+        EntryStructure::Record(fields) => {
+            Shape::of_record(fields.iter().map(|(_, ty)| erased(ty)).collect())
+        }
         EntryStructure::Sum(constructors) => {
-            let payloads = constructors.iter().map(|(_, payload)| payload.iter().map(erased).collect());
+            let payloads =
+                constructors.iter().map(|(_, payload)| payload.iter().map(erased).collect());
             Shape::of_sum(&payloads.collect::<Vec<_>>())
         }
     }

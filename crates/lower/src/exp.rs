@@ -63,7 +63,8 @@ impl<'a> Lowerer<'a> {
             }
             ExpKind::Apply(function, args) => {
                 let args = self.exps(args.iter().rev())?;
-                self.exp(function).and_then(|function| self.apply(&function, args.into_iter().rev()))
+                self.exp(function)
+                    .and_then(|function| self.apply(&function, args.into_iter().rev()))
             }
             ExpKind::Lambda(function) => self.closure(function),
             ExpKind::Block(bindings, last) => {

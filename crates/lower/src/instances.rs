@@ -93,7 +93,8 @@ impl<'a> Lowerer<'a> {
             None => self.instantiate(key)?,
         };
         let mut actual = Substitution::of(&signature.params, &args);
-        let results = signature.results.iter().map(|&var| actual.rebind(var, self.b.tables)).collect();
+        let results =
+            signature.results.iter().map(|&var| actual.rebind(var, self.b.tables)).collect();
         self.b.push(results, Op::Call(signature.id, args), Vec::new());
         Ok(signature.value.ok_or(Stop::Diverges)?.map_atoms(&mut |atom| actual.atom(atom)))
     }
@@ -123,7 +124,9 @@ impl<'a> Lowerer<'a> {
             && def.recursive
         {
             let name = &def.name;
-            return Err(self.error(&format!("`{name}` calls itself with ever new types or functions")));
+            return Err(
+                self.error(&format!("`{name}` calls itself with ever new types or functions"))
+            );
         }
         let (params, parts) = self.instance_parameters(&key);
         let id = self.instances.fresh_id();
@@ -159,10 +162,14 @@ impl<'a> Lowerer<'a> {
             let param = self.b.tables.var(ty.clone());
             actual.apply_to_type(param, self.b.tables);
             actual.insert(Var::from_u32(number as u32), param);
-            self.parameter_sizes.extend(self.b.tables.shape(param).iter().filter_map(|s| s.as_var()));
+            self.parameter_sizes
+                .extend(self.b.tables.shape(param).iter().filter_map(|s| s.as_var()));
             params.push(param);
         }
-        (params, key.parts.iter().map(|part| part.map_atoms(&mut |atom| actual.atom(atom))).collect())
+        (
+            params,
+            key.parts.iter().map(|part| part.map_atoms(&mut |atom| actual.atom(atom))).collect(),
+        )
     }
 
     fn consumed(&self, def: &Def, parts: &[Value], params: &[Var]) -> Vec<bool> {

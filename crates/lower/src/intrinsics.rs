@@ -10,7 +10,12 @@ use crate::value::{Shape, Tree, Value};
 use crate::{Lowered, Lowerer};
 
 impl<'a> Lowerer<'a> {
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], ty: &'a Type) -> Lowered<Value> {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        ty: &'a Type,
+    ) -> Lowered<Value> {
         use Intrinsic::*;
         match (intrinsic, args) {
             (Map, [function, array]) => {
@@ -22,8 +27,13 @@ impl<'a> Lowerer<'a> {
             }
             (Reduce | ReduceComm | Scan, [function, neutral, array]) => {
                 let row = self.row_shape(array, 1);
-                let operator = self.operator_of(function, neutral, &row, intrinsic == ReduceComm)?;
-                Ok(if intrinsic == Scan { self.scan(operator, array) } else { self.reduce(operator, array) })
+                let operator =
+                    self.operator_of(function, neutral, &row, intrinsic == ReduceComm)?;
+                Ok(if intrinsic == Scan {
+                    self.scan(operator, array)
+                } else {
+                    self.reduce(operator, array)
+                })
             }
             (Hist(rank), [destination, function, neutral, indices, values]) => {
                 let element = self.row_shape(destination, rank.into());
@@ -39,20 +49,25 @@ impl<'a> Lowerer<'a> {
             (Iota, [size]) => Ok(self.generate(size.atom(), size, |index| vec![index])),
             (Replicate, [size, row]) => Ok(self.generate(size.atom(), row, |_| row.leaves())),
             (Concat, [left, right]) => self.concat(left, right),
-            (Copy | Manifest, [value]) => Ok(value.map(|&leaf| match self.b.tables.type_of(leaf) {
-                ty if ty.is_array() => self.b.bind(ty, Op::Copy(leaf.array())).into(),
-                _ => leaf,
-            })),
+            (Copy | Manifest, [value]) => {
+                Ok(value.map(|&leaf| match self.b.tables.type_of(leaf) {
+                    ty if ty.is_array() => self.b.bind(ty, Op::Copy(leaf.array())).into(),
+                    _ => leaf,
+                }))
+            }
             (Zip, _) => Ok(Tree::Record(args.to_vec())),
             (Unzip, [array]) => Ok(array.clone()),
             (Flatten, [array]) => {
                 let size = self.b.mul(self.size(array, 0), self.size(array, 1));
                 Ok(self.reshape(array, 2, &[size], &[]))
             }
-            (Unflatten, [rows, columns, array]) => Ok(self.unflatten(rows.atom(), columns.atom(), array)),
+            (Unflatten, [rows, columns, array]) => {
+                Ok(self.unflatten(rows.atom(), columns.atom(), array))
+            }
             (Transpose, [array]) => Ok(array.map(|leaf| self.transpose(leaf.array()).into())),
             (FlatIndex(_), [array, offset, dims @ ..]) => {
-                let dims: Vec<_> = dims.chunks(2).map(|dim| (dim[0].atom(), dim[1].atom())).collect();
+                let dims: Vec<_> =
+                    dims.chunks(2).map(|dim| (dim[0].atom(), dim[1].atom())).collect();
                 let selection = self.select_flat(array, offset.atom(), &dims);
                 Ok(self.read(array, &selection))
             }
@@ -91,7 +106,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An array of a size that may be negative, with rows like `row`.
-    fn generate(&mut self, size: Atom, row: &Value, leaves: impl FnOnce(Atom) -> Vec<Atom>) -> Value {
+    fn generate(
+        &mut self,
+        size: Atom,
+        row: &Value,
+        leaves: impl FnOnce(Atom) -> Vec<Atom>,
+    ) -> Value {
         let certs = self.check_sizes(&[size]);
         let arrays = self.b.tabulate(size, |_, index| leaves(index));
         self.guard_last(&certs);

@@ -22,7 +22,7 @@ mod value;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use kenaz_base::{Diagnostic, Scalar, Sources, Span};
+use kenaz_base::{Diagnostic, FileId, Scalar, Sources, Span};
 use kenaz_ir::{self as ir, Atom, Builder, Origin, Stmt, Tables, Var};
 use kenaz_sema::typed::{self, DefId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,10 +40,12 @@ pub fn lower(
     let Some(first) = program.entries.first() else { return Ok(ir::Program::default()) };
     let mut tables = Tables::default();
     let origin = tables.origin(first.span, None);
+    let prelude = program.defs.values().filter(|def| def.in_prelude);
     let mut lowerer = Lowerer {
         program,
         sources,
         safe,
+        prelude_files: prelude.map(|def| def.span.file).collect(),
         b: Builder::new(&mut tables, origin),
         frame: Frame::default(),
         lambdas: IndexMap::new(),
@@ -62,6 +64,7 @@ struct Lowerer<'a> {
     program: &'a typed::Program,
     sources: &'a Sources,
     safe: bool,
+    prelude_files: FxHashSet<FileId>,
     b: Builder<'a>,
     frame: Frame,
     /// The code of closures, numbered by its address.
@@ -108,8 +111,11 @@ fn unless_diverged<T>(result: Lowered<T>) -> Result<Option<T>, Diagnostic> {
 }
 
 impl Lowerer<'_> {
-    /// Runs `build` at a position in the current function.
+    /// Runs `build` at a position in the current function. In the prelude, the caller is to blame.
     fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
+        if self.prelude_files.contains(&span.file) {
+            return build(self);
+        }
         let origin = self.b.tables.origin(span, self.frame.caller);
         let outer = std::mem::replace(&mut self.b.origin, origin);
         let result = build(self);

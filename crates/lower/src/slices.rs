@@ -44,8 +44,14 @@ impl<'a> Lowerer<'a> {
         Ok(self.read(&array, &selection))
     }
 
-    pub fn update(&mut self, array: &'a Exp, indices: &'a [Index], value: &'a Exp) -> Lowered<Value> {
-        let (subscripts, value, array) = (self.subscripts(indices)?, self.exp(value)?, self.exp(array)?);
+    pub fn update(
+        &mut self,
+        array: &'a Exp,
+        indices: &'a [Index],
+        value: &'a Exp,
+    ) -> Lowered<Value> {
+        let (subscripts, value, array) =
+            (self.subscripts(indices)?, self.exp(value)?, self.exp(array)?);
         let selection = self.select(&array, &subscripts);
         Ok(self.write(&array, &selection, &value))
     }
@@ -69,7 +75,8 @@ impl<'a> Lowerer<'a> {
             let fits = self.sizes_equal(&actual, part.shape());
             let message = Message::new("Value of shape ").shape(&actual);
             let message = message.text(" cannot match shape ").shape(part.shape());
-            let mut certs = self.check(fits, Guards::Value, message.text(" of the updated slice."));
+            let message = message.text(" of the part that it replaces.");
+            let mut certs = self.check(fits, Guards::Value, message);
             certs.extend(&selection.certs);
             self.guarded(ty, Op::Update { array: leaf.array(), view, value }, &certs)
         }))
@@ -90,27 +97,38 @@ impl<'a> Lowerer<'a> {
     fn select(&mut self, array: &Value, subscripts: &[Subscript]) -> Selection {
         let sizes = self.b.tables.shape(array.atom())[..subscripts.len()].to_vec();
         let (mut selection, mut valid) = (Selection::default(), Atom::from(true));
-        for (&subscript, &size) in subscripts.iter().zip(&sizes) {
+        let mut message = Message::new("Index [");
+        for (axis, (&subscript, &size)) in subscripts.iter().zip(&sizes).enumerate() {
+            message = message.text(if axis == 0 { "" } else { ", " });
             let inside = match subscript {
                 Subscript::At(index) => {
                     selection.start.push(index);
+                    message = message.value(index);
                     self.b.in_bounds(&[index], &[size])
                 }
                 Subscript::Slice { start, end, stride } => {
-                    self.slice(start, end, stride.unwrap_or(1.into()), size, &mut selection)
+                    let (inside, end) =
+                        self.slice(start, end, stride.unwrap_or(1.into()), size, &mut selection);
+                    message = message.value(selection.start[axis]).text(":").value(end);
+                    message =
+                        stride.into_iter().fold(message, |m, stride| m.text(":").value(stride));
+                    inside
                 }
             };
             valid = self.b.and(valid, inside);
         }
         let has_bounds = |subscript: &Subscript| {
-            !matches!(subscript, Subscript::At(_) | Subscript::Slice { start: None, end: None, stride: None })
+            !matches!(
+                subscript,
+                Subscript::At(_) | Subscript::Slice { start: None, end: None, stride: None }
+            )
         };
         let guards = if subscripts.iter().any(has_bounds) { Guards::Size } else { Guards::Value };
-        selection.certs = self.check(valid, guards, index_message(subscripts, &sizes));
+        selection.certs = self.check(valid, guards, out_of_bounds(message, &sizes));
         selection
     }
 
-    /// Adds a dimension to the selection, and gives whether it is in bounds.
+    /// Adds a dimension to the selection, and gives whether it is in bounds, and its end.
     fn slice(
         &mut self,
         start: Option<Atom>,
@@ -118,7 +136,7 @@ impl<'a> Lowerer<'a> {
         stride: Atom,
         size: Atom,
         selection: &mut Selection,
-    ) -> Atom {
+    ) -> (Atom, Atom) {
         let is_whole = start.is_none() && end.is_none();
         let backwards = self.b.lt(stride, 0);
         let last = if backwards == false.into() { size } else { self.b.sub(size, 1) };
@@ -134,7 +152,7 @@ impl<'a> Lowerer<'a> {
         selection.lengths.push(length);
         let moves = self.b.prim(PrimOp::Ne, PrimType::I64, &[stride, 0.into()]);
         if is_whole {
-            return moves;
+            return (moves, end);
         }
         let ends_inside = if stride == 1.into() {
             let (above, below) = (self.b.le(0, start), self.b.le(end, size));
@@ -148,7 +166,7 @@ impl<'a> Lowerer<'a> {
         let (ordered, empty) = (self.b.le(low, high), self.b.eq(start, end));
         let inside = self.b.and(ordered, ends_inside);
         let valid = self.b.or(inside, empty);
-        self.b.and(moves, valid)
+        (self.b.and(moves, valid), end)
     }
 
     /// Selects from the outer dimension alone, with a length and a stride for each new one.
@@ -177,26 +195,6 @@ impl<'a> Lowerer<'a> {
             certs: self.check(valid, Guards::Size, out_of_bounds(message, &[size])),
         }
     }
-}
-
-fn index_message(subscripts: &[Subscript], sizes: &[Atom]) -> Message {
-    let mut message = Message::new("Index [");
-    for (position, subscript) in subscripts.iter().enumerate() {
-        let parts = match *subscript {
-            Subscript::At(index) => vec![Some(index)],
-            Subscript::Slice { start, end, stride: None } => vec![start, end],
-            Subscript::Slice { start, end, stride } => vec![start, end, stride],
-        };
-        for (number, part) in parts.into_iter().enumerate() {
-            message = match (position, number) {
-                (0, 0) => message,
-                (_, 0) => message.text(", "),
-                _ => message.text(":"),
-            };
-            message = part.into_iter().fold(message, Message::value);
-        }
-    }
-    out_of_bounds(message, sizes)
 }
 
 fn out_of_bounds(subscripts: Message, sizes: &[Atom]) -> Message {

@@ -49,7 +49,9 @@ impl Extent {
 
     pub fn map_sizes(&self, change: impl FnMut(&Option<Atom>) -> Option<Atom>) -> Extent {
         match self {
-            Extent::Data(element, sizes) => Extent::Data(*element, sizes.iter().map(change).collect()),
+            Extent::Data(element, sizes) => {
+                Extent::Data(*element, sizes.iter().map(change).collect())
+            }
             Extent::Accumulator => Extent::Accumulator,
         }
     }
@@ -64,8 +66,12 @@ impl<Leaf> Tree<Leaf> {
     fn map_with<New>(&self, change: &mut dyn FnMut(&Leaf) -> New) -> Tree<New> {
         match self {
             Tree::Leaf(leaf) => Tree::Leaf(change(leaf)),
-            Tree::Record(fields) => Tree::Record(fields.iter().map(|f| f.map_with(change)).collect()),
-            Tree::Sum(layout, slots) => Tree::Sum(layout.clone(), slots.iter().map(change).collect()),
+            Tree::Record(fields) => {
+                Tree::Record(fields.iter().map(|f| f.map_with(change)).collect())
+            }
+            Tree::Sum(layout, slots) => {
+                Tree::Sum(layout.clone(), slots.iter().map(change).collect())
+            }
             Tree::Closure(code, parts) => {
                 Tree::Closure(*code, parts.iter().map(|part| part.map_with(change)).collect())
             }
@@ -123,7 +129,9 @@ impl Value {
     /// Changes the leaves, and also the sizes in type arguments.
     pub fn map_atoms(&self, change: &mut dyn FnMut(Atom) -> Atom) -> Value {
         match self {
-            Tree::Record(fields) => Tree::Record(fields.iter().map(|f| f.map_atoms(change)).collect()),
+            Tree::Record(fields) => {
+                Tree::Record(fields.iter().map(|f| f.map_atoms(change)).collect())
+            }
             Tree::Closure(code, parts) => {
                 Tree::Closure(*code, parts.iter().map(|part| part.map_atoms(change)).collect())
             }
