@@ -122,6 +122,7 @@ fn float(op: PrimOp, ty: PrimType, args: &[Scalar]) -> Scalar {
         Cosh => x.cosh(),
         Tanh => x.tanh(),
         Asinh => libm::asinh(x),
+        Acosh if x < 1.0 => f64::NAN,
         Acosh => libm::acosh(x),
         Atanh => libm::atanh(x),
         Gamma => libm::tgamma(x),

@@ -1,0 +1,73 @@
+// Checks the loads, stores and shuffles of vector.h. Prints each line that fails.
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "vector.h"
+
+enum { L = KZ_LANES };
+static char *page; // between two that fault
+static size_t page_size;
+
+#define CHECK(condition) \
+  if (!(condition)) printf("%s: %s\n", __func__, #condition)
+#define EACH_LANE for (int i = 0; i < L; i++)
+#define HOLDS(T, vector, expected)                      \
+  {                                                     \
+    kzv##T got = vector;                                \
+    EACH_LANE CHECK(kzv_lane##T(got, i) == (expected)); \
+  }
+#define SAMPLE(T, i) ((kz##T)((i) % 3 * ((i) % 100 + 1)))
+
+// The active lanes reach from one end of the page, so that any other access faults.
+#define STRIDED(T, stride, load, store)                                      \
+  for (int active = 0; active <= L; active++) {                              \
+    kzv_bool mask = kzv_first(active);                                       \
+    kz##T *p = data + (stride < 0 ? 0 : length - 1) - (active - 1) * stride; \
+    for (int i = 0; i < length; i++) data[i] = SAMPLE(T, i);                 \
+    HOLDS(T, load, i < active ? p[i * stride] : 0)                           \
+    memset(page, 0, page_size);                                              \
+    store;                                                                   \
+    for (int i = 0; i < active; i++) {                                       \
+      CHECK(p[i * stride] == samples[i]);                                    \
+      p[i * stride] = 0;                                                     \
+    }                                                                        \
+    for (int i = 0; i < length; i++) CHECK(data[i] == 0);                    \
+  }
+#define STRIDE(T, stride) \
+  STRIDED(T, stride, kzv_load_strided##T(p, stride, mask), kzv_store_strided##T(p, stride, a, mask))
+
+#define TEST(T)                                                                            \
+  static void test##T(void) {                                                              \
+    kz##T samples[2 * L], *data = (kz##T *)page;                                           \
+    int length = (int)(page_size / sizeof *data);                                          \
+    for (int i = 0; i < 2 * L; i++) samples[i] = SAMPLE(T, i + 1);                         \
+    kzv##T a = kzv_load##T(samples), b = kzv_load##T(samples + L), ones = kzv_splat##T(1); \
+    HOLDS(T, kzv_evens##T(a, b), samples[2 * i])                                           \
+    HOLDS(T, kzv_odds##T(a, b), samples[2 * i + 1])                                        \
+    HOLDS(T, kzv_splat_last##T(a), samples[L - 1])                                         \
+    HOLDS(T, kzv_shift_up##T(a, ones, 1), i < 1 ? 1 : samples[i - 1])                      \
+    HOLDS(T, kzv_shift_up##T(a, ones, L / 2), i < L / 2 ? 1 : samples[i - L / 2])          \
+    for (int at = 0; at < L; at++) HOLDS(T, kzv_with_lane##T(ones, at, 0), i != at)        \
+    CHECK(kzv_lane##T(a, L - 1) == samples[L - 1]);                                        \
+    STRIDED(T, 1, kzv_load_masked##T(p, mask), kzv_store_masked##T(p, a, mask))            \
+    STRIDED(T, -3, kzv_gather##T(p, kzv_ramp_i64(0, -3), mask),                            \
+            kzv_scatter##T(p, kzv_ramp_i64(0, -3), a, mask))                               \
+    STRIDE(T, -1) STRIDE(T, 2) STRIDE(T, 3) STRIDE(T, 4) STRIDE(T, 7)                      \
+  }
+
+// One type of each width, and each way of borrowing from it.
+TEST(_bool) TEST(_i8) TEST(_u16) TEST(_f32) TEST(_i64)
+
+int main(void) {
+  page_size = (size_t)sysconf(_SC_PAGESIZE);
+  page = (char *)mmap(NULL, 3 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + page_size;
+  CHECK(mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0);
+  test_bool(), test_i8(), test_u16(), test_f32(), test_i64();
+  CHECK(kzv_bits(kzv_first(3)) == 7 && kzv_any(kzv_first(1)) && !kzv_all(kzv_first(L - 1)));
+  CHECK(!kzv_any(kzv_first(INT64_MIN)) && kzv_all(kzv_first((int64_t)1 << 40)));
+  HOLDS(_i8, kzv_ramp_i8(100, 50), (kz_i8)(100 + 50 * i))
+  return 0;
+}
