@@ -112,3 +112,22 @@ KZX_FLOATS(_f64, pd)
 #define KZR_STORE_u16(p, v, mask) KZX_STORE(kzr_i16, hi256, p, v, mask)
 #define KZR_STORE_u32(p, v, mask) KZX_STORE(kzr_i32, si512, p, v, mask)
 #define KZR_STORE_u64(p, v, mask) KZX_STORE(kzx_64, di512, p, v, mask)
+
+// On Zen 5 these take as long as sixteen scalar loads, in far less code.
+#define KZX_GATHER(X, name, index, mask) \
+  __builtin_ia32_gatherdiv##name((X){0}, p, (kzx_64)index, mask, sizeof *p)
+KZ_INLINE kzv_u32 kzv_gather_u32(const kz_u32 *p, kzv_i64 index, kzv_bool mask) {
+  typedef int half __attribute__((vector_size(32)));
+  half lo = KZX_GATHER(half, 16si, index.lo, KZR_MASK_LO(mask));
+  half hi = KZX_GATHER(half, 16si, index.hi, KZR_MASK_HI(mask));
+#ifdef __clang__
+  return (kzv_u32)__builtin_shufflevector(lo, hi, KZV_LIST_WHOLE(, 0));
+#else
+  kzr_i32 low_half = __builtin_ia32_si512_256si(lo);
+  return (kzv_u32)__builtin_ia32_inserti32x8_mask(low_half, hi, 1, (kzr_i32){0}, -1);
+#endif
+}
+KZ_INLINE kzv_u64 kzv_gather_u64(const kz_u64 *p, kzv_i64 index, kzv_bool mask) {
+  return (kzv_u64){(kzr_u64)KZX_GATHER(kzx_64, 8di, index.lo, KZR_MASK_LO(mask)),
+                   (kzr_u64)KZX_GATHER(kzx_64, 8di, index.hi, KZR_MASK_HI(mask))};
+}

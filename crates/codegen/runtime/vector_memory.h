@@ -58,28 +58,36 @@
   typedef kzr##T kzr_stored##T __attribute__((aligned(1), may_alias)); \
   KZV_PLAIN_MOVES_##K(T)
 
-// Loads one value at a time. Gather instructions are slower on AMD processors, and on Intel ones
-// with the microcode against Downfall. A masked-off lane reads a zero from elsewhere.
+// One value at a time. A masked-off lane reads a zero from elsewhere.
 #define KZV_GATHERED(lane) *(const element *)(uintptr_t)address.at[lane]
 #define KZV_GATHERED_WHOLE(T) (kzv##T){KZV_LIST_WHOLE(KZV_GATHERED, 0)}
 #define KZV_GATHERED_PAIR(T) \
   (kzv##T){{KZV_LIST_PAIR(KZV_GATHERED, 0)}, {KZV_LIST_PAIR(KZV_GATHERED, KZR_LANES_PAIR)}}
-#define KZV_INDEXED_MOVES(K, T)                                                                    \
-  KZ_INLINE kzv##T kzv_gather##T(const kz##T *p, kzv_i64 index, kzv_bool mask) {                   \
-    typedef kz##T element __attribute__((may_alias));                                              \
-    static const kz##T zero = 0;                                                                   \
-    kzv_i64 offset = kzv_shl_by_i64(index, __builtin_ctz(sizeof zero));                            \
-    kzv_lanes_i64 address = {kzv_select_i64(mask, kzv_add_i64(kzv_splat_i64((intptr_t)p), offset), \
-                                            kzv_splat_i64((intptr_t)&zero))};                      \
-    __asm__("" : "+m"(address.at)); /* loading an address is cheaper than extracting it */         \
-    return KZV_GATHERED_##K(T);                                                                    \
-  }                                                                                                \
-  KZ_INLINE void kzv_scatter##T(kz##T *p, kzv_i64 index, kzv##T v, kzv_bool mask) {                \
-    typedef kz##T element __attribute__((may_alias));                                              \
-    kzv_lanes_i64 indices = {index};                                                               \
-    kzv_lanes##T values = {v};                                                                     \
-    for (kz_u32 rest = kzv_bits(mask); rest; rest &= rest - 1)                                     \
-      ((element *)p)[indices.at[__builtin_ctz(rest)]] = values.at[__builtin_ctz(rest)];            \
+#define KZV_GATHER_BY_LANE(K, T)                                                            \
+  KZ_INLINE kzv##T kzv_gather##T(const kz##T *p, kzv_i64 index, kzv_bool mask) {            \
+    typedef kz##T element __attribute__((may_alias));                                       \
+    static const kz##T zero = 0;                                                            \
+    kzv_i64 offset = kzv_shl_by_i64(index, __builtin_ctz(sizeof zero));                     \
+    kzv_i64 wanted = kzv_add_i64(kzv_splat_i64((intptr_t)p), offset);                       \
+    kzv_lanes_i64 address = {kzv_select_i64(mask, wanted, kzv_splat_i64((intptr_t)&zero))}; \
+    __asm__("" : "+m"(address.at)); /* loading an address is cheaper than extracting it */  \
+    return KZV_GATHERED_##K(T);                                                             \
+  }
+KZV_GATHER_BY_LANE(WHOLE, _u8)
+KZV_GATHER_BY_LANE(WHOLE, _u16)
+#if KZ_LANES != 16
+KZV_GATHER_BY_LANE(WHOLE, _u32)
+KZV_GATHER_BY_LANE(PAIR, _u64)
+#endif
+
+// Lanes are written in rising order.
+#define KZV_SCATTER(T)                                                                  \
+  KZ_INLINE void kzv_scatter##T(kz##T *p, kzv_i64 index, kzv##T v, kzv_bool mask) {     \
+    typedef kz##T element __attribute__((may_alias));                                   \
+    kzv_lanes_i64 indices = {index};                                                    \
+    kzv_lanes##T values = {v};                                                          \
+    for (kz_u32 rest = kzv_bits(mask); rest; rest &= rest - 1)                          \
+      ((element *)p)[indices.at[__builtin_ctz(rest)]] = values.at[__builtin_ctz(rest)]; \
   }
 
 #define KZV_MASKED_MOVES(T, load, store)                                  \
@@ -151,7 +159,7 @@
     typedef kz##T element __attribute__((may_alias));                                            \
     if (stride == 1) return kzv_load_masked##T(p, mask);                                         \
     if (!kzv_all(mask)) return kzv_gather##T(p, kzv_ramp_i64(0, stride), mask);                  \
-    if (KZV_SURELY_SHORT(stride)) return KZV_COLLECT_##K(T);                                     \
+    if (KZV_SURELY_SHORT(stride) && stride <= KZR_LANES_##K) return KZV_COLLECT_##K(T);          \
     if (stride == -1) return kzv_reverse##T(kzv_load##T(p - (KZ_LANES - 1)));                    \
     return KZV_STRIDED_##K(T);                                                                   \
   }                                                                                              \
@@ -170,7 +178,7 @@
   KZV_BINARY(_evens, T, T, kzv_alternate##T(a, b, 0))                         \
   KZV_BINARY(_odds, T, T, kzv_alternate##T(a, b, 1))                          \
   KZV_UNARY(_splat_last, T, T, KZV_PERMUTE_##K(T, a, i * 0 + (KZ_LANES - 1))) \
-  KZV_PLAIN_MOVES(K, T) KZV_INDEXED_MOVES(K, T) KZV_MASKED_MOVES_##MASKING(T) KZV_STRIDED_MOVES(K, T)
+  KZV_PLAIN_MOVES(K, T) KZV_SCATTER(T) KZV_MASKED_MOVES_##MASKING(T) KZV_STRIDED_MOVES(K, T)
 
 #if KZ_LANES == 16
 KZV_WIDTH(WHOLE, _u8, WHOLE) KZV_WIDTH(WHOLE, _u16, WHOLE)

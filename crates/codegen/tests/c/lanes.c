@@ -19,7 +19,7 @@ static size_t page_size;
     kzv##T got = vector;                                \
     EACH_LANE CHECK(kzv_lane##T(got, i) == (expected)); \
   }
-#define SAMPLE(T, i) ((kz##T)((i) % 3 * ((i) % 100 + 1)))
+#define SAMPLE(T, i) ((kz##T)((i) % 3 == 0 ? 0 : (i) % 101))
 
 // The active lanes reach from one end of the page, so that any other access faults.
 #define STRIDED(T, stride, load, store)                                      \
