@@ -27,13 +27,14 @@ impl Request {
             Request::At(index) => return (0..length).contains(&index).then_some(Pick::At(index)),
             Request::Slice { start, end, step } => Request::limits(start, end, step, length),
         };
-        let inside = match step {
-            0 => return None,
-            1.. => 0 <= start && start <= end && end <= length,
-            _ => -1 <= end && end <= start && start < length,
-        };
-        let length = start.abs_diff(end).div_ceil(step.unsigned_abs()) as i64;
-        (inside || start == end).then_some(Pick::Slice { start, length, step })
+        if step == 0 || (start != end && (start < end) != (step > 0)) {
+            return None;
+        }
+        // Only the elements that are taken must be within bounds; the end may lie further out.
+        let count = start.abs_diff(end).div_ceil(step.unsigned_abs());
+        let last = i128::from(start) + (i128::from(count) - 1) * i128::from(step);
+        let inside = (0..length).contains(&start) && (0..length.into()).contains(&last);
+        (inside || count == 0).then_some(Pick::Slice { start, length: count as i64, step })
     }
 
     fn text(self, length: i64) -> String {
