@@ -1,1 +1,50 @@
 //! Simplifies, fuses and parallelises the IR.
+
+mod aliases;
+mod array_folds;
+mod concat;
+mod copies;
+mod dead_code;
+mod edit;
+mod inline;
+mod inspect;
+mod nests;
+mod parallelise;
+mod simplify;
+mod tail_calls;
+
+use kenaz_ir::Program;
+
+pub use array_folds::remove_array_folds;
+pub use copies::insert_copies;
+pub use dead_code::remove_dead_code;
+pub use inline::inline;
+pub use nests::{join_nest, join_nests};
+pub use parallelise::parallelise;
+pub use simplify::simplify;
+pub use tail_calls::loop_tail_calls;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Cpu,
+    Gpu,
+}
+
+/// A pass and its name.
+pub type Pass = (&'static str, fn(&mut Program));
+
+/// The passes between lowering and memory planning, in order.
+pub fn passes(target: Target) -> Vec<Pass> {
+    let place: Pass = match target {
+        Target::Cpu | Target::Gpu => ("parallelise", parallelise),
+    };
+    vec![
+        ("inline", inline),
+        ("simplify", simplify),
+        ("tail-calls", loop_tail_calls),
+        ("array-folds", remove_array_folds),
+        ("simplify", simplify),
+        place,
+        ("insert-copies", insert_copies),
+    ]
+}
