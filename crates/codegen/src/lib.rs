@@ -1,1 +1,54 @@
 //! Plans memory and emits C and GPU kernels.
+
+mod c;
+mod cpu;
+mod plan;
+mod runtime_files;
+
+use kenaz_base::{Diagnostic, Sources};
+use kenaz_ir::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    C,
+    Multicore,
+    Cuda,
+    OpenCl,
+}
+
+impl Backend {
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Backend::Cuda | Backend::OpenCl)
+    }
+}
+
+/// Two translation units, which link into an executable.
+pub struct Generated {
+    pub program: String,
+    /// The same for every program of a back end.
+    pub runtime: String,
+    /// The text that `program` compiles for its device.
+    pub kernels: Option<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Turns the arrays of a parallelised program into buffers.
+pub fn plan_memory(program: &mut Program, backend: Backend) -> Result<(), Diagnostic> {
+    if !backend.is_gpu() {
+        cpu::pack_reused_rows(program);
+    }
+    plan::plan(program)
+}
+
+/// C for a program whose memory is planned.
+pub fn generate(program: &Program, sources: &Sources, backend: Backend) -> Generated {
+    let context = c::Context::new(program, sources);
+    let code = cpu::program(&context, backend == Backend::Multicore);
+    let arithmetic = if code.uses_vectors { "vector.h" } else { "scalar.h" };
+    Generated {
+        program: runtime_files::join(&["parallel.h", arithmetic]) + &code.tasks + &code.text,
+        runtime: runtime_files::join(&["runtime.c"]),
+        kernels: None,
+        warnings: Vec::new(),
+    }
+}

@@ -166,6 +166,7 @@ impl Printer<'_> {
             Level::Open => "",
             Level::Parallel => "parallel ",
             Level::Sequential => "sequential ",
+            Level::Ordered => "ordered ",
         };
         let space = list(seg.space.iter().map(|axis| format!("{} < {}", axis.index, axis.size)));
         write!(self.out, "{level}{:?} ({space}) ", seg.kind())?;

@@ -29,6 +29,8 @@ pub enum Level {
     Parallel,
     /// On the thread that reaches it, in any order and on vector lanes if that helps.
     Sequential,
+    /// One iteration after the other, since they depend on each other. Only memory planning says so.
+    Ordered,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,10 @@
+//! C text that every back end shares: sequential statements, functions and entry points.
+
+pub mod module;
+mod sequential;
+pub mod text;
+mod writer;
+
+pub use sequential::{Context, Sequential, host_memory, static_table};
+pub use writer::Writer;
+pub(crate) use writer::{emit, emit_open};

@@ -1,0 +1,152 @@
+//! C for CPUs: parallel operations become tasks for the thread pool, and loops become vector code.
+
+mod cost;
+mod edges;
+mod histogram;
+mod lanes;
+mod pack;
+mod scan;
+mod strategy;
+mod tasks;
+mod vector;
+
+use kenaz_ir::{FunctionId, Level, SegOp, Stmt, Tables, Target, Var};
+use rustc_hash::FxHashSet;
+
+use crate::c::{Context, Sequential, Writer, emit, emit_open, module, text};
+pub use pack::pack_reused_rows;
+use strategy::Strategy;
+
+pub struct Cpu<'a> {
+    context: &'a Context<'a>,
+    /// The program's, and the variables that printing adds.
+    tables: Tables,
+    /// Starts the name of each function and task.
+    prefix: &'static str,
+    out: Writer,
+    /// Task functions, which must precede what `out` holds.
+    tasks: Writer,
+    /// The targets that the present task writes through pointers to its worker's copy.
+    privatised: FxHashSet<Var>,
+    uses_vectors: bool,
+}
+
+/// The declarations and functions of a program for the CPU.
+pub struct Code {
+    pub tasks: String,
+    pub text: String,
+    pub uses_vectors: bool,
+}
+
+/// A whole program, but for its headers.
+pub fn program(context: &Context, threaded: bool) -> Code {
+    let mut cpu = Cpu::new(context, "");
+    module::constants_type(&mut cpu);
+    context.program.functions.keys().for_each(|&id| module::prototype(&mut cpu, id));
+    cpu.tasks = std::mem::take(&mut cpu.out);
+    module::program(&mut cpu, &format!(".threaded = {threaded}"));
+    cpu.finish()
+}
+
+impl<'a> Cpu<'a> {
+    pub fn new(context: &'a Context<'a>, prefix: &'static str) -> Self {
+        Cpu {
+            context,
+            tables: context.program.tables.clone(),
+            prefix,
+            out: Writer::default(),
+            tasks: Writer::default(),
+            privatised: FxHashSet::default(),
+            uses_vectors: false,
+        }
+    }
+
+    pub fn finish(self) -> Code {
+        Code {
+            tasks: self.tasks.finish(),
+            text: self.out.finish(),
+            uses_vectors: self.uses_vectors,
+        }
+    }
+
+    /// Vector code covers the interior, if it suits the sizes, and scalar code the rest.
+    fn run_mixed(
+        &mut self,
+        seg: &SegOp,
+        plan: &strategy::Across,
+        range: [&str; 2],
+        totals: &[String],
+    ) {
+        let ([from, to], axis) = (range, seg.last_axis());
+        let [low, high, at] = ["low", "high", "at"].map(|stem| self.out.fresh(stem));
+        let size = text::atom(axis.size);
+        emit!(self, "kz_i64 {low} = kz_max_i64({from}, {});", plan.margins[0]);
+        emit!(self, "kz_i64 {high} = kz_min_i64({to}, {size} - {});", plan.margins[1]);
+        emit!(
+            self,
+            "if ({low} >= {high} || !({})) {low} = -1;",
+            plan.guard.as_deref().unwrap_or("1")
+        );
+        emit_open!(self, "for (kz_i64 {at} = {from}; {at} < {to}; {at}++)");
+        emit_open!(self, "if ({at} == {low})");
+        vector::run(self, plan, [&low, &high], totals);
+        emit!(self, "{at} = {high} - 1;");
+        self.out.otherwise();
+        self.define(&[axis.index], &[at]);
+        self.iteration(seg, totals);
+        self.out.close();
+        self.out.close();
+    }
+}
+
+impl<'a> Sequential<'a> for Cpu<'a> {
+    fn out(&mut self) -> &mut Writer {
+        &mut self.out
+    }
+
+    fn context(&self) -> &'a Context<'a> {
+        self.context
+    }
+
+    fn tables<'s>(&'s self) -> &'s Tables
+    where
+        'a: 's,
+    {
+        &self.tables
+    }
+
+    fn function_name(&self, function: FunctionId) -> String {
+        format!("{}{function}", self.prefix)
+    }
+
+    fn target_element(&self, target: &Target, array: usize, index: &str) -> String {
+        if self.privatised.contains(&target.handle) {
+            format!("{}_{array}[{index}]", target.handle)
+        } else {
+            let start = target.window.as_ref().expect("memory is planned").starts[array];
+            self.element(target.arrays[array], &format!("{} + {index}", text::atom(start)))
+        }
+    }
+
+    fn segmented(&mut self, stmt: &Stmt, seg: &SegOp) {
+        match seg.level {
+            Level::Parallel => self.parallel(stmt, seg),
+            _ => self.segmented_in_order(&stmt.results, seg),
+        }
+    }
+
+    fn run(&mut self, seg: &SegOp, from: &str, to: &str, totals: &[String]) {
+        match Strategy::choose(seg, self).across {
+            Some(plan) if plan.margins == [0, 0] && plan.guard.is_none() => {
+                vector::run(self, &plan, [from, to], totals);
+            }
+            Some(plan) => self.run_mixed(seg, &plan, [from, to], totals),
+            None => {
+                let index = seg.last_axis().index;
+                emit_open!(self, "for (kz_i64 {index} = {from}; {index} < {to}; {index}++)");
+                self.iteration(seg, totals);
+                self.out.close();
+            }
+        }
+    }
+}

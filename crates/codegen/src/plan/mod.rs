@@ -1,0 +1,285 @@
+//! Memory planning: replaces arrays by buffers and flat indices.
+//!
+//! Destinations are passed down, so that a producer writes where its result is wanted. A destination
+//! is always memory that nothing reads yet, which is the whole proof that this is safe.
+
+mod control;
+mod dead_code;
+mod in_place;
+mod layout;
+mod references;
+mod segmented;
+
+use kenaz_base::{Diagnostic, PrimType, Scalar};
+use kenaz_ir::{
+    Atom, Body, Builder, Function, Lambda, Memory, Op, Program, Stmt, Substitution, Type, Var,
+};
+use rustc_hash::FxHashMap;
+
+pub use dead_code::remove_dead_code;
+use in_place::Roots;
+use layout::Layout;
+use segmented::Sink;
+
+pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
+    let Some(origin) = program.functions.values().next().map(|function| function.origin) else {
+        program.constants.clear();
+        return Ok(());
+    };
+    reject_passed_accumulators(program)?;
+    for ty in program.tables.types.values_mut() {
+        if *ty == Type::Scalar(PrimType::Unit) {
+            *ty = Type::Scalar(PrimType::Bool);
+        }
+    }
+    let mut planner = Planner {
+        roots: Roots::of(program),
+        b: Builder::new(&mut program.tables, origin),
+        scalars: Substitution::default(),
+        arrays: FxHashMap::default(),
+        wishes: FxHashMap::default(),
+        sinks: FxHashMap::default(),
+        axis_sizes: FxHashMap::default(),
+        tables: Vec::new(),
+        inside_seg: false,
+    };
+    program.constants.drain(..).for_each(|stmt| planner.stmt(stmt));
+    let computed = std::mem::take(&mut planner.b.stmts);
+    for (&id, function) in &mut program.functions {
+        planner.function(function, program.entries.iter().any(|entry| entry.function == id));
+    }
+    let mut constants = Body { stmts: planner.tables, results: Vec::new() };
+    constants.stmts.extend(computed);
+    for function in program.functions.values_mut() {
+        remove_dead_code(&mut function.body);
+        references::count(&mut function.body, &program.tables, function.origin);
+        let free = function.body.free_vars(&program.tables).into_iter();
+        constants.results.extend(free.filter(|var| !function.params.contains(var)).map(Atom::from));
+    }
+    remove_dead_code(&mut constants);
+    references::count(&mut constants, &program.tables, origin);
+    program.constants = constants.stmts;
+    Ok(())
+}
+
+/// Only recursion keeps such a call from being inlined.
+fn reject_passed_accumulators(program: &Program) -> Result<(), Diagnostic> {
+    for function in program.functions.values() {
+        if function.params.iter().any(|&param| program.tables.types[param] == Type::Accumulator) {
+            let span =
+                program.tables.frames(function.origin).next().expect("an origin has a frame");
+            return Err(Diagnostic::error(span, "a recursive function cannot take an accumulator"));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone)]
+enum Value {
+    Scalar(Atom),
+    Array(Layout),
+}
+
+struct Planner<'a> {
+    b: Builder<'a>,
+    roots: Roots,
+    scalars: Substitution,
+    arrays: FxHashMap<Var, Layout>,
+    /// Where an array that is yet to be made is wanted.
+    wishes: FxHashMap<Var, Layout>,
+    sinks: FxHashMap<Var, Sink>,
+    axis_sizes: FxHashMap<Var, Atom>,
+    /// Tables become constants of the program, so that a device receives each once.
+    tables: Vec<Stmt>,
+    inside_seg: bool,
+}
+
+impl Planner<'_> {
+    /// A scalar of type `Unit` is `false` from here on.
+    fn atom(&self, atom: Atom) -> Atom {
+        match self.scalars.atom(atom) {
+            Atom::Const(Scalar::UNIT) => false.into(),
+            atom => atom,
+        }
+    }
+
+    fn atoms(&self, atoms: &[Atom]) -> Vec<Atom> {
+        atoms.iter().map(|&atom| self.atom(atom)).collect()
+    }
+
+    fn shape(&self, var: Var) -> Vec<Atom> {
+        self.atoms(self.b.tables.shape(var))
+    }
+
+    fn is_array(&self, var: Var) -> bool {
+        self.b.tables.types[var].is_array()
+    }
+
+    fn value(&self, atom: Atom) -> Value {
+        match atom.as_var().and_then(|var| self.arrays.get(&var)) {
+            Some(layout) => Value::Array(layout.clone()),
+            None => Value::Scalar(self.atom(atom)),
+        }
+    }
+
+    fn define(&mut self, var: Var, value: Value) {
+        match value {
+            Value::Scalar(atom) => self.scalars.insert(var, atom),
+            Value::Array(layout) => {
+                self.arrays.insert(var, Layout { shape: self.shape(var), ..layout });
+            }
+        }
+    }
+
+    /// Gives a new array its memory.
+    fn storage(&mut self, var: Var) -> Layout {
+        let layout = self.wishes.remove(&var).unwrap_or_else(|| {
+            let (element, shape) = (self.b.tables.element(var), self.shape(var));
+            Layout::allocate(&mut self.b, element, shape)
+        });
+        self.arrays.insert(var, layout.clone());
+        layout
+    }
+
+    /// Collects what `build` plans into a body of its own.
+    fn nested(&mut self, build: impl FnOnce(&mut Self) -> Vec<Atom>) -> Body {
+        let (outer, origin) = (std::mem::take(&mut self.b.stmts), self.b.origin);
+        let results = build(self);
+        self.b.origin = origin;
+        Body { stmts: std::mem::replace(&mut self.b.stmts, outer), results }
+    }
+
+    /// Plans a body, and leaves each result that has a place in that place.
+    fn body(&mut self, body: Body, places: &[Option<Layout>]) -> Vec<Value> {
+        for (result, place) in body.results.iter().zip(places) {
+            if let (Some(result), Some(place)) = (result.as_var(), place)
+                && self.is_array(result)
+            {
+                let root = self.roots.root(result);
+                // Unequal atoms may be unequal sizes, whose check comes after the producer.
+                if self.shape(root) == place.shape
+                    && body.stmts.iter().any(|stmt| stmt.results.contains(&root))
+                {
+                    self.wishes.entry(root).or_insert_with(|| place.clone());
+                }
+            }
+        }
+        body.stmts.into_iter().for_each(|stmt| self.stmt(stmt));
+        let values: Vec<Value> = body.results.iter().map(|&result| self.value(result)).collect();
+        for (value, place) in values.iter().zip(places) {
+            if let Some(place) = place {
+                self.put(value, place);
+            }
+        }
+        values
+    }
+
+    fn scalar_lambda(&mut self, lambda: Lambda) -> Lambda {
+        let body = self.nested(|planner| {
+            let results = lambda.body.results.clone();
+            planner.body(lambda.body, &[]);
+            planner.atoms(&results)
+        });
+        Lambda { params: lambda.params, body }
+    }
+
+    /// An array is passed as a buffer and an offset; to and from an entry point, as a buffer alone.
+    fn function(&mut self, function: &mut Function, is_entry: bool) {
+        self.b.origin = function.origin;
+        let (mut params, mut consumed) = (Vec::new(), Vec::new());
+        let body = self.nested(|planner| {
+            for (&param, &overwritten) in function.params.iter().zip(&function.consumed) {
+                let mut parts = planner.parts_for(param);
+                parts.truncate(if is_entry { 1 } else { 2 });
+                planner.define_from_parts(param, &parts);
+                consumed.extend(parts.iter().map(|_| overwritten));
+                params.extend(parts);
+            }
+            let values = planner.body(std::mem::take(&mut function.body), &[]);
+            let results = values.into_iter().flat_map(|value| match value {
+                Value::Array(layout) if is_entry => vec![planner.own_buffer(layout).into()],
+                value => planner.parts_of(value),
+            });
+            results.collect()
+        });
+        let tables = &mut *self.b.tables;
+        function.results = body.results.iter().map(|&r| tables.var(tables.type_of(r))).collect();
+        function.fresh = vec![false; body.results.len()];
+        (function.params, function.consumed, function.body) = (params, consumed, body);
+    }
+
+    fn stmt(&mut self, stmt: Stmt) {
+        let Stmt { results, mut op, origin, attributes, .. } = stmt;
+        (self.b.origin, self.b.attributes) = (origin, attributes);
+        let value = match op {
+            Op::Atom(atom) | Op::Opaque(atom) => self.value(atom),
+            Op::Prim(op, ty, args) => {
+                let ty = if ty == PrimType::Unit { PrimType::Bool } else { ty };
+                let args = self.atoms(&args);
+                Value::Scalar(self.b.prim(op, ty, &args))
+            }
+            Op::Assert(_) => {
+                op.map_operands(|atom| self.atom(atom));
+                self.b.push(Vec::new(), op, Vec::new());
+                Value::Scalar(false.into())
+            }
+            Op::Index(array, indices) => {
+                let indices = self.atoms(&indices);
+                let element = self.arrays[&array].row(&mut self.b, &indices);
+                self.read(element)
+            }
+            Op::View(array, view) => {
+                let part = self.view(array, &view, self.shape(results[0]));
+                self.read(part)
+            }
+            Op::Reshape(array) => {
+                let dense = self.densify(self.arrays[&array].clone());
+                let shape = self.shape(results[0]);
+                Value::Array(Layout::row_major(&mut self.b, dense.buffer, dense.offset, shape))
+            }
+            Op::Update { array, view, value } => {
+                let place = self.view(array, &view, self.atoms(self.b.tables.shape(value)));
+                self.put(&self.value(value), &place);
+                self.value(array.into())
+            }
+            Op::Copy(array) => {
+                let place = self.storage(results[0]);
+                return self.put(&self.value(array.into()), &place);
+            }
+            Op::Literal(rows) => {
+                let array = self.storage(results[0]);
+                for (position, row) in (0..).zip(rows) {
+                    let place = array.row(&mut self.b, &[Atom::from(position as i64)]);
+                    self.put(&self.value(row), &place);
+                }
+                return;
+            }
+            Op::Table(_) => {
+                let buffer = self.b.bind(Type::Buffer(self.b.tables.element(results[0])), op);
+                self.tables.extend(self.b.stmts.pop());
+                let shape = self.shape(results[0]);
+                Value::Array(Layout::row_major(&mut self.b, buffer, 0.into(), shape))
+            }
+            Op::Scratch => Value::Array(self.storage(results[0])),
+            Op::Trace(label, atom) => return self.trace(label, atom),
+            Op::If(condition, yes, no) => return self.branch(&results, condition, *yes, *no),
+            Op::Loop(repeat) => return self.repeat(&results, *repeat),
+            Op::Call(function, args) => return self.call(&results, function, &args),
+            Op::Seg(seg) => return self.segmented(&results, *seg),
+            Op::Write { handle, indices, values } => return self.write(handle, &indices, &values),
+            Op::Memory(_) => unreachable!("memory is planned once"),
+        };
+        self.define(results[0], value);
+    }
+
+    fn trace(&mut self, label: String, atom: Atom) {
+        let op = match self.value(atom) {
+            Value::Scalar(atom) => Op::Trace(label, atom),
+            Value::Array(layout) => {
+                let shape = layout.shape.clone();
+                Op::Memory(Memory::Trace { label, buffer: self.own_buffer(layout), shape })
+            }
+        };
+        self.b.push(Vec::new(), op, Vec::new());
+    }
+}
