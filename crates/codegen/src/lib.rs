@@ -37,7 +37,11 @@ pub fn plan_memory(program: &mut Program, backend: Backend) -> Result<(), Diagno
     if !backend.is_gpu() {
         cpu::pack_reused_rows(program);
     }
-    plan::plan(program)
+    plan::plan(program)?;
+    if !backend.is_gpu() {
+        cpu::tile(program);
+    }
+    Ok(())
 }
 
 /// C for a program whose memory is planned.

@@ -3,11 +3,13 @@
 mod cost;
 mod edges;
 mod histogram;
+mod jam;
 mod lanes;
 mod pack;
 mod scan;
 mod strategy;
 mod tasks;
+mod tile;
 mod vector;
 
 use kenaz_ir::{FunctionId, Level, SegOp, Stmt, Tables, Target, Var};
@@ -16,6 +18,7 @@ use rustc_hash::FxHashSet;
 use crate::c::{Context, Sequential, Writer, emit, emit_open, module, text};
 pub use pack::pack_reused_rows;
 use strategy::Strategy;
+pub use tile::tile;
 
 pub struct Cpu<'a> {
     context: &'a Context<'a>,

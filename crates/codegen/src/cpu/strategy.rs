@@ -71,6 +71,9 @@ impl Across {
         let has_loops = seg.body.any(&mut repeats);
         let copies = match seg.fold {
             Fold::Scan { .. } => 1,
+            Fold::Reduce { .. } if has_loops => {
+                1 << Self::copies_for_loops(&seg, &lanes, tables).ilog2()
+            }
             _ if has_loops => Self::copies_for_loops(&seg, &lanes, tables),
             Fold::Reduce { .. } if step < 12.0 => 4,
             Fold::Reduce { .. } if step < 40.0 => 2,
@@ -88,11 +91,9 @@ impl Across {
 
     /// As many as the registers hold, and as keep the code small.
     fn copies_for_loops(seg: &SegOp, lanes: &Lanes, tables: &Tables) -> usize {
-        let (mut size, mut carried, mut longest, mut divergent, mut allocates) =
-            (0, 0, 0.0, false, false);
+        let (mut size, mut carried, mut longest, mut divergent) = (0, 0, 0.0, false);
         seg.body.walk(&mut |stmt| {
             size += 1;
-            allocates |= matches!(stmt.op, Op::Memory(Memory::Alloc(_)));
             divergent |= matches!(&stmt.op, Op::Loop(repeat) if lanes.diverges(repeat.form));
             let bodies = stmt.op.bodies();
             if repeats(stmt) && !bodies.iter().any(|body| body.any(&mut repeats)) {
@@ -104,7 +105,7 @@ impl Across {
             }
         });
         match () {
-            () if size <= 60 && carried <= 4 && longest <= 16.0 && !divergent && !allocates => 4,
+            () if size <= 150 && longest <= 24.0 && !divergent => (12 / carried.max(1)).clamp(1, 4),
             () if size <= 200 && carried <= 8 && longest <= 60.0 => 2,
             () => 1,
         }

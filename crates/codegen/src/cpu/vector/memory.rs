@@ -78,7 +78,7 @@ impl Vectoriser<'_, '_> {
     }
 
     fn private_access(&self, buffer: Var, indices: &str, copy: usize) -> Access {
-        let rows = format!("kzv_shl_by_i64({indices}, __builtin_ctz({} * KZ_LANES))", self.copies);
+        let rows = format!("kzv_mul_i64({indices}, kzv_splat_i64({} * KZ_LANES))", self.copies);
         Access::Scattered {
             base: format!("&{}", self.cpu.element(buffer, "0")),
             indices: format!("kzv_add_i64({rows}, kzv_ramp_i64({copy} * KZ_LANES, 1))"),
