@@ -8,8 +8,8 @@ use kenaz_ir::{
     Substitution, Tables, Target, Type, Var, View,
 };
 
-use crate::edit::{atoms, blank, builder_at, define, for_each_body, guard};
-use crate::inspect::{is_array, within_row};
+use crate::edit::{atoms, blank, builder_at, define, for_each_body, guard, read_from_row};
+use crate::inspect::is_array;
 
 pub fn remove_array_folds(program: &mut Program) {
     for_each_body(program, rewrite);
@@ -81,22 +81,6 @@ fn row_operator(lambda: &Lambda, tables: &mut Tables) -> Option<Lambda> {
     let free = body.free_vars(tables);
     let closed = !free.contains(&index) && lambda.params.iter().all(|param| !free.contains(param));
     closed.then_some(Lambda { params, body })
-}
-
-/// Makes an `Index` or a `View` that stays within row `index` of its array read `row` instead.
-pub(crate) fn read_from_row(op: &mut Op, index: Var, row: Atom) {
-    match op {
-        Op::Index(_, indices) if indices[..] == [index.into()] => *op = Op::Atom(row),
-        Op::Index(_, indices) if indices[0] == index.into() => {
-            *op = Op::Index(row.array(), indices[1..].to_vec());
-        }
-        Op::View(_, view) => {
-            if let Some(view) = within_row(view, index) {
-                *op = Op::View(row.array(), view);
-            }
-        }
-        _ => {}
-    }
 }
 
 fn read_all(builder: &mut Builder, arrays: &[Atom], indices: &[Atom]) -> Vec<Atom> {

@@ -3,7 +3,7 @@
 use kenaz_base::Scalar;
 use kenaz_ir::{Atom, Body, Builder, Op, Program, Stmt, Tables, Type, Var, VarSet};
 
-use crate::inspect::can_speculate;
+use crate::inspect::{can_speculate, within_row};
 
 /// Visits the constants, as a body that returns all that they bind, and then each function's body.
 pub(crate) fn for_each_body(program: &mut Program, mut visit: impl FnMut(&mut Body, &mut Tables)) {
@@ -72,4 +72,20 @@ pub(crate) fn needed_by(stmts: &[Stmt], wanted: &mut VarSet, tables: &Tables) ->
         }
     }
     needed
+}
+
+/// Makes an `Index` or a `View` that stays within row `index` of its array read `row` instead.
+pub(crate) fn read_from_row(op: &mut Op, index: Var, row: Atom) {
+    match op {
+        Op::Index(_, indices) if indices[..] == [index.into()] => *op = Op::Atom(row),
+        Op::Index(_, indices) if indices[0] == index.into() => {
+            *op = Op::Index(row.array(), indices[1..].to_vec());
+        }
+        Op::View(_, view) => {
+            if let Some(view) = within_row(view, index) {
+                *op = Op::View(row.array(), view);
+            }
+        }
+        _ => {}
+    }
 }

@@ -6,6 +6,8 @@ mod concat;
 mod copies;
 mod dead_code;
 mod edit;
+mod fuse;
+mod hoist;
 mod inline;
 mod inspect;
 mod nests;
@@ -18,6 +20,8 @@ use kenaz_ir::Program;
 pub use array_folds::remove_array_folds;
 pub use copies::insert_copies;
 pub use dead_code::remove_dead_code;
+pub use fuse::fuse;
+pub use hoist::hoist_invariants;
 pub use inline::inline;
 pub use nests::{join_nest, join_nests};
 pub use parallelise::parallelise;
@@ -43,6 +47,9 @@ pub fn passes(target: Target) -> Vec<Pass> {
         ("simplify", simplify),
         ("tail-calls", loop_tail_calls),
         ("array-folds", remove_array_folds),
+        ("simplify", simplify),
+        ("fuse", fuse),
+        ("hoist", hoist_invariants),
         ("simplify", simplify),
         place,
         ("insert-copies", insert_copies),

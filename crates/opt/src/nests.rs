@@ -99,8 +99,7 @@ fn inner_rows(stmt: &Stmt, tables: &Tables) -> Option<Vec<usize>> {
 
 fn can_sink(stmts: &[Stmt], tables: &Tables) -> bool {
     let mut is_dear = |stmt: &Stmt| match &stmt.op {
-        Op::Prim(..) | Op::Atom(_) | Op::Index(..) | Op::View(..) => false,
-        Op::Assert(assert) => assert.required,
+        Op::Prim(..) | Op::Atom(_) | Op::Index(..) | Op::View(..) | Op::Assert(_) => false,
         Op::If(..) => stmt.results.iter().any(|&result| tables.types[result].is_array()),
         _ => true,
     };

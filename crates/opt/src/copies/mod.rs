@@ -13,7 +13,29 @@ use rustc_hash::FxHashMap;
 use crate::inspect::is_array;
 use liveness::{Liveness, Point};
 
+/// How often the functions' fresh results are guessed again. After that, copies make the guess true.
+const MAX_GUESSES: usize = 3;
+
 pub fn insert_copies(program: &mut Program) {
+    let entries: Vec<FunctionId> = program.entries.iter().map(|entry| entry.function).collect();
+    let mut guessing = false;
+    for (_, function) in program.functions.iter_mut().filter(|(id, _)| !entries.contains(id)) {
+        function.fresh = function.results.iter().map(|&r| is_array(r, &program.tables)).collect();
+        guessing |= function.fresh.contains(&true);
+    }
+    for _ in (0..MAX_GUESSES).filter(|_| guessing) {
+        let copied_results = place_copies(&mut program.clone());
+        if copied_results.is_empty() {
+            break;
+        }
+        copied_results.into_iter().for_each(|(id, at)| program.functions[&id].fresh[at] = false);
+    }
+    place_copies(program);
+}
+
+/// Gives the results that are only fresh because they are now copied.
+fn place_copies(program: &mut Program) -> Vec<(FunctionId, usize)> {
+    let mut copied_results = Vec::new();
     let signatures = program.functions.iter().map(|(&id, function)| {
         (id, Signature { consumed: function.consumed.clone(), fresh: function.fresh.clone() })
     });
@@ -36,11 +58,15 @@ pub fn insert_copies(program: &mut Program) {
             }
             copier.body(&mut function.body);
             if program.entries.iter().all(|entry| entry.function != *id) {
-                let mut site = copier.site(&mut function.body.stmts, function.origin);
-                copier.claim_flagged(&mut function.body.results, &function.fresh, &mut site);
+                let Body { stmts, results } = &mut function.body;
+                let (before, mut site) = (results.clone(), copier.site(stmts, function.origin));
+                copier.claim_flagged(results, &function.fresh, &mut site);
+                let copied = (0..results.len()).filter(|&at| results[at] != before[at]);
+                copied_results.extend(copied.map(|at| (*id, at)));
             }
         });
     }
+    copied_results
 }
 
 struct Signature {

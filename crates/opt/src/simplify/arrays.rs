@@ -116,8 +116,11 @@ impl Simplifier<'_> {
         indices
     }
 
-    fn is_whole(&self, array: Var, view: &View, shape: &[Atom]) -> bool {
-        self.tables.shape(array) == shape && *view == View::row(&[], shape.len())
+    fn same_shape(&mut self, a: Var, b: Var) -> bool {
+        let (a, b) = (self.tables.shape(a), self.tables.shape(b));
+        let mut equal =
+            |(&a, &b)| a == b || self.known.ranges.compare(PrimOp::Eq, I64, a, b) == Some(true);
+        a.len() == b.len() && a.iter().zip(b).all(&mut equal)
     }
 
     pub(super) fn simplify_view(
@@ -127,7 +130,7 @@ impl Simplifier<'_> {
         view: &View,
         certs: &mut Vec<Var>,
     ) -> Option<Atom> {
-        if self.is_whole(array, view, self.tables.shape(result)) {
+        if *view == View::row(&[], view.start.len()) && self.same_shape(result, array) {
             return Some(array.into());
         }
         let definition = self.definition(array)?;
@@ -160,7 +163,7 @@ impl Simplifier<'_> {
         array: Var,
         certs: &mut Vec<Var>,
     ) -> Option<Atom> {
-        if self.tables.shape(result) == self.tables.shape(array) {
+        if self.same_shape(result, array) {
             return Some(array.into());
         }
         let definition = self.definition(array)?;

@@ -274,6 +274,10 @@ impl Simplifier<'_> {
             }
         }
         match stmt.op {
+            // No pass removes such a check, or moves anything above it.
+            Op::Assert(ref assert) if assert.required && self.lifted.is_empty() => {
+                self.assume(assert.condition, true);
+            }
             Op::Prim(..) if !stmt.certs.is_empty() => {}
             Op::Prim(..)
             | Op::View(..)

@@ -199,11 +199,12 @@ impl Ranges {
         let (a, b) = (self.value(a, ty), self.value(b, ty));
         let at_most = |a: &Linear, b: &Linear| self.at_most(a, b);
         let below = |a: &Linear, b: &Linear| self.at_most(&a.clone().offset(1), b);
+        let equal = || at_most(&a, &b) && at_most(&b, &a);
         let (yes, no) = match op {
             PrimOp::Le => (at_most(&a, &b), below(&b, &a)),
             PrimOp::Lt => (below(&a, &b), at_most(&b, &a)),
-            PrimOp::Eq => (a == b, below(&a, &b) || below(&b, &a)),
-            _ => (below(&a, &b) || below(&b, &a), a == b),
+            PrimOp::Eq => (equal(), below(&a, &b) || below(&b, &a)),
+            _ => (below(&a, &b) || below(&b, &a), equal()),
         };
         (yes || no).then_some(yes)
     }

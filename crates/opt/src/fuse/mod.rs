@@ -1,0 +1,203 @@
+//! Fusion: joins combinators of one size, so that arrays between them need not exist.
+//!
+//! An earlier operation moves down into a later one, and the statements between them that must follow
+//! it move after both. All its results stay results; the unused ones then die as any value does. So
+//! work is never repeated. A read never moves past a statement that overwrites its array, which would
+//! cost a copy. Each round fuses one more level of a nest.
+
+mod merge;
+mod node;
+
+use kenaz_base::{PrimOp, PrimType};
+use kenaz_ir::{Atom, Body, Op, Program, Stmt, Tables, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::aliases::Aliases;
+use crate::edit::for_each_body;
+use crate::inspect::Effects;
+use node::Node;
+
+const MAX_ROUNDS: usize = 10;
+/// How many statements back a partner is sought. It keeps the time linear.
+const WINDOW: usize = 400;
+
+pub fn fuse(program: &mut Program) {
+    for _ in 0..MAX_ROUNDS {
+        let (aliases, effects) = (Aliases::of(program), Effects::of(program));
+        let mut changed = false;
+        for_each_body(program, |body, tables| {
+            let sizes = EqualSizes::default();
+            let mut fuser = Fuser { tables, aliases: &aliases, effects: &effects, sizes };
+            changed |= fuser.body(body);
+        });
+        if !changed {
+            break;
+        }
+        crate::simplify(program);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    /// A producer into its consumer.
+    Vertical,
+    /// Independent operations that read the same array.
+    Horizontal,
+}
+
+/// The sizes that the checks so far, such as those of coercions, have shown to be equal.
+#[derive(Default)]
+struct EqualSizes {
+    /// For a condition, the pairs that are equal if it holds.
+    conditions: FxHashMap<Var, Vec<(Atom, Atom)>>,
+    /// A union-find forest, whose newest links can be taken back.
+    links: indexmap::IndexMap<Atom, Atom, rustc_hash::FxBuildHasher>,
+}
+
+impl EqualSizes {
+    fn root(&self, size: Atom) -> Atom {
+        self.links.get(&size).map_or(size, |&parent| self.root(parent))
+    }
+
+    fn pairs(&self, condition: Atom) -> Vec<(Atom, Atom)> {
+        condition.as_var().and_then(|var| self.conditions.get(&var)).cloned().unwrap_or_default()
+    }
+
+    fn learn(&mut self, stmt: &Stmt) {
+        let pairs = match &stmt.op {
+            Op::Prim(PrimOp::Eq, PrimType::I64, args) => vec![(args[0], args[1])],
+            Op::Prim(PrimOp::And, PrimType::Bool, args) => {
+                args.iter().flat_map(|&arg| self.pairs(arg)).take(8).collect()
+            }
+            Op::Assert(assert) if assert.required => {
+                for (a, b) in self.pairs(assert.condition) {
+                    let (a, b) = (self.root(a), self.root(b));
+                    self.links.extend((a != b).then_some((a.max(b), a.min(b))));
+                }
+                return;
+            }
+            _ => return,
+        };
+        self.conditions.insert(stmt.results[0], pairs);
+    }
+}
+
+struct Fuser<'a> {
+    tables: &'a mut Tables,
+    aliases: &'a Aliases,
+    effects: &'a Effects,
+    sizes: EqualSizes,
+}
+
+impl Fuser<'_> {
+    /// Says whether anything fused.
+    fn body(&mut self, body: &mut Body) -> bool {
+        let known = self.sizes.links.len();
+        let mut changed = false;
+        for stmt in &mut body.stmts {
+            self.sizes.learn(stmt);
+            stmt.op.bodies_mut().into_iter().for_each(|inner| changed |= self.body(inner));
+        }
+        if body.stmts.iter().filter(|stmt| matches!(stmt.op, Op::Seg(_))).count() > 1 {
+            // A horizontal merge can prevent a vertical one, which saves more.
+            changed |= [Direction::Vertical, Direction::Horizontal].into_iter().any(|direction| {
+                self.sizes.links.truncate(known);
+                self.sweep(&mut body.stmts, direction)
+            });
+        }
+        self.sizes.links.truncate(known);
+        changed
+    }
+
+    fn node(&self, stmt: Stmt) -> Node {
+        Node::new(stmt, self.tables, self.aliases, self.effects)
+    }
+
+    fn sweep(&mut self, stmts: &mut Vec<Stmt>, direction: Direction) -> bool {
+        let mut remaining: Vec<Node> = stmts.drain(..).rev().map(|stmt| self.node(stmt)).collect();
+        let (mut done, mut changed) = (Vec::new(), false);
+        while let Some(later) = remaining.pop() {
+            self.sizes.learn(&later.stmt);
+            let Some(plan) = self.plan(&done, &later, direction) else {
+                done.push(later);
+                continue;
+            };
+            let mut between = done.split_off(plan.partner).into_iter();
+            let mut earlier = between.next().expect("the partner is among them").stmt;
+            if plan.separates_totals {
+                let reduction = merge::separate_totals(&mut earlier, self.tables);
+                done.push(self.node(reduction));
+            }
+            let mut followers = Vec::new();
+            for (node, follows) in between.zip(plan.followers) {
+                if follows { followers.push(node) } else { done.push(node) }
+            }
+            remaining.extend(followers.into_iter().rev());
+            let merged = match direction {
+                // A map is better off after a scan than before it.
+                Direction::Horizontal if later.is_scan() => {
+                    merge::merge(later.stmt, earlier, self.tables)
+                }
+                _ => merge::merge(earlier, later.stmt, self.tables),
+            };
+            remaining.push(self.node(merged));
+            changed = true;
+        }
+        stmts.extend(done.into_iter().map(|node| node.stmt));
+        changed
+    }
+
+    fn plan(&self, done: &[Node], later: &Node, direction: Direction) -> Option<Plan> {
+        let size = self.sizes.root(later.size()?);
+        (done.len().saturating_sub(WINDOW)..done.len()).rev().find_map(|partner| {
+            let (earlier, between) = (&done[partner], &done[partner + 1..]);
+            let suits = self.sizes.root(earlier.size()?) == size
+                && match direction {
+                    Direction::Vertical => earlier.feeds(later) && earlier.can_precede(later),
+                    Direction::Horizontal => earlier.can_run_beside(later, self.tables),
+                };
+            if !suits {
+                return None;
+            }
+            let plan = |results: &[Var], separates_totals| {
+                let followers = followers(earlier, results, between, later)?;
+                Some(Plan { partner, followers, separates_totals })
+            };
+            plan(&earlier.stmt.results, false).or_else(|| {
+                let worthwhile = direction == Direction::Vertical && later.writes;
+                plan(earlier.results_if_recounted(self.tables).filter(|_| worthwhile)?, true)
+            })
+        })
+    }
+}
+
+struct Plan {
+    partner: usize,
+    /// For each statement between the two, whether it must move after them.
+    followers: Vec<bool>,
+    /// Whether a reduction of its own gives the partner's totals.
+    separates_totals: bool,
+}
+
+/// Flags what must follow `earlier`, which gives `results`. `None` if `later` is among that.
+fn followers(earlier: &Node, results: &[Var], between: &[Node], later: &Node) -> Option<Vec<bool>> {
+    if results.iter().any(|var| later.free.contains(var) && !earlier.mapped().contains(var)) {
+        return None;
+    }
+    let mut moved: FxHashSet<Var> = results.iter().copied().collect();
+    let mut read: FxHashSet<_> = earlier.reads.iter().copied().collect();
+    let mut flags = Vec::new();
+    for node in between {
+        let follows = node.free.iter().any(|var| moved.contains(var))
+            || node.overwrites.iter().any(|class| read.contains(class));
+        if follows {
+            if node.is_fixed || node.stmt.results.iter().any(|var| later.free.contains(var)) {
+                return None;
+            }
+            moved.extend(&node.stmt.results);
+            read.extend(&node.reads);
+        }
+        flags.push(follows);
+    }
+    later.overwrites.iter().all(|class| !read.contains(class)).then_some(flags)
+}
