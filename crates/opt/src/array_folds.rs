@@ -1,7 +1,8 @@
 //! Leaves only folds whose operands are scalars.
 //!
 //! An operator that maps over its operands is interchanged with its fold, which gives a map of
-//! folds, and in a target it becomes a map of writes. Any other fold over arrays becomes a loop.
+//! folds, and in a target it becomes a map of writes. A small array is folded as a tuple of its
+//! elements. Any other fold over arrays becomes a loop.
 
 use kenaz_ir::{
     Atom, Axis, Body, Builder, Fold, Lambda, Loop, LoopForm, Op, Operator, Program, SegOp, Stmt,
@@ -10,6 +11,7 @@ use kenaz_ir::{
 
 use crate::edit::{atoms, blank, builder_at, define, for_each_body, guard, read_from_row};
 use crate::inspect::is_array;
+use crate::small_arrays::{assemble, element_vars, elements, is_small};
 
 pub fn remove_array_folds(program: &mut Program) {
     for_each_body(program, rewrite);
@@ -142,6 +144,8 @@ fn fold_arrays(
     let count = operands.len();
     let mut values = if !operator.neutral.iter().any(|&neutral| is_array(neutral, builder.tables)) {
         fold_scalars(builder, operator, operands, size, is_scan)
+    } else if operator.neutral.iter().all(|&neutral| is_small(&builder.tables.type_of(neutral))) {
+        fold_elements(builder, operator, operands, size, is_scan)
     } else if let Some(lambda) = row_operator(&operator.lambda, builder.tables) {
         let columns: Vec<Atom> = operands.iter().map(|&array| transpose(builder, array)).collect();
         let width = builder.tables.shape(operator.neutral[0])[0];
@@ -198,6 +202,48 @@ pub(crate) fn fold_scalars(
     };
     let seg = SegOp { fold, ..SegOp::map(index, size, body) };
     atoms(&builder.bind_all(types, Op::Seg(Box::new(seg))))
+}
+
+/// Folds small arrays as tuples of their elements.
+fn fold_elements(
+    builder: &mut Builder,
+    operator: &Operator,
+    operands: &[Atom],
+    size: Atom,
+    is_scan: bool,
+) -> Vec<Atom> {
+    let types = fold_types(builder.tables, &operator.neutral, size, false);
+    let take_apart = |builder: &mut Builder, values: &[Atom]| -> Vec<Atom> {
+        values.iter().zip(&types).flat_map(|(&value, ty)| elements(builder, value, ty)).collect()
+    };
+    let put_together = |builder: &mut Builder, scalars: &[Atom]| -> Vec<Atom> {
+        let mut scalars = scalars.iter().copied();
+        types.iter().map(|ty| assemble(builder, ty, &mut scalars)).collect()
+    };
+    let both_sides = types.iter().chain(&types);
+    let params: Vec<Var> = both_sides.flat_map(|ty| element_vars(ty, builder.tables)).collect();
+    let count = params.len() / 2;
+    let body = builder.body(|builder| {
+        let args = params.chunks(count).flat_map(|side| put_together(builder, &atoms(side)));
+        let args: Vec<Atom> = args.collect();
+        let results = builder.apply(&operator.lambda, &args);
+        take_apart(builder, &results)
+    });
+    let neutral = take_apart(builder, &operator.neutral);
+    let on_elements = Operator { lambda: Lambda { params, body }, neutral, ..*operator };
+    let columns = builder.tabulate(size, |builder, index| {
+        let rows = read_all(builder, operands, &[index]);
+        take_apart(builder, &rows)
+    });
+    let folded = fold_scalars(builder, &on_elements, &atoms(&columns), size, is_scan);
+    let mut values = put_together(builder, &folded[..count]);
+    if is_scan {
+        values.extend(atoms(&builder.tabulate(size, |builder, index| {
+            let scanned = read_all(builder, &folded[count..], &[index]);
+            put_together(builder, &scanned)
+        })));
+    }
+    values
 }
 
 fn fold_in_loop(

@@ -13,6 +13,7 @@ mod inspect;
 mod nests;
 mod parallelise;
 mod simplify;
+mod small_arrays;
 mod tail_calls;
 
 use kenaz_ir::Program;

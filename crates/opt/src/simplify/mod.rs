@@ -40,7 +40,8 @@ pub fn simplify(program: &mut Program) {
         let rewrote = rewrite(program);
         let swept = crate::dead_code::sweep(program);
         let hoisted = hoist::hoist_cheap(program);
-        if !(rewrote || swept || hoisted) {
+        let split = crate::small_arrays::split_small_arrays(program);
+        if !(rewrote || swept || hoisted || split) {
             break;
         }
     }
