@@ -2,6 +2,7 @@
 
 mod c;
 mod cpu;
+mod gpu;
 mod plan;
 mod runtime_files;
 
@@ -46,6 +47,11 @@ pub fn plan_memory(program: &mut Program, backend: Backend) -> Result<(), Diagno
 
 /// C for a program whose memory is planned.
 pub fn generate(program: &Program, sources: &Sources, backend: Backend) -> Generated {
+    match backend {
+        Backend::Cuda => return gpu::generate(program, sources, gpu::Dialect::Cuda),
+        Backend::OpenCl => return gpu::generate(program, sources, gpu::Dialect::OpenCl),
+        Backend::C | Backend::Multicore => {}
+    }
     let context = c::Context::new(program, sources);
     let code = cpu::program(&context, backend == Backend::Multicore);
     let arithmetic = if code.uses_vectors { "vector.h" } else { "scalar.h" };

@@ -6,6 +6,7 @@ mod concat;
 mod copies;
 mod dead_code;
 mod edit;
+mod flatten;
 mod fuse;
 mod hoist;
 mod inline;
@@ -21,6 +22,7 @@ use kenaz_ir::Program;
 pub use array_folds::remove_array_folds;
 pub use copies::insert_copies;
 pub use dead_code::remove_dead_code;
+pub use flatten::flatten;
 pub use fuse::fuse;
 pub use hoist::hoist_invariants;
 pub use inline::inline;
@@ -41,7 +43,8 @@ pub type Pass = (&'static str, fn(&mut Program));
 /// The passes between lowering and memory planning, in order.
 pub fn passes(target: Target) -> Vec<Pass> {
     let place: Pass = match target {
-        Target::Cpu | Target::Gpu => ("parallelise", parallelise),
+        Target::Cpu => ("parallelise", parallelise),
+        Target::Gpu => ("flatten", flatten),
     };
     vec![
         ("inline", inline),

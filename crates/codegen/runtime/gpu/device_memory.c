@@ -118,6 +118,7 @@ static int kz_first_alias(const kz_buffer *buffers, int position) {
 }
 
 int kz_gpu_copy_out(kz_thread *thread, const kz_buffer *buffers, kz_buffer *copies, int count) {
+  if (kz_gpu_check(thread)) return 1;
   for (int i = 0; i < count; i++) {
     int first = kz_first_alias(buffers, i);
     int64_t bytes = buffers[i].block ? buffers[i].block->wanted : 0;

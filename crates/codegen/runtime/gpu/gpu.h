@@ -55,6 +55,8 @@ typedef struct {
   size_t size;
 } kz_argument;
 
+#define KZ_ARGUMENT(variable) {&variable, sizeof variable}
+
 // The first arguments of every kernel are filled in by the runtime.
 #define KZ_COMMON_ARGUMENTS 4
 
@@ -76,6 +78,7 @@ int kz_gpu_map(kz_thread *thread, kz_operation *operation);
 int kz_gpu_reduce(kz_thread *thread, kz_operation *operation);
 int kz_gpu_scan(kz_thread *thread, kz_operation *operation);
 int kz_gpu_tile(kz_thread *thread, kz_operation *operation);
+int kz_gpu_transpose(kz_thread *thread, kz_operation *operation);
 // Waits for the scalars that the last operation has left, each at the start of a word.
 int kz_gpu_results(kz_thread *thread, uint64_t *words, int count);
 

@@ -127,18 +127,32 @@ int kz_gpu_map(kz_thread *thread, kz_operation *operation) {
   return kz_launch_map(thread, operation, kz_space_size(operation), false);
 }
 
-// Tiles that would be mostly empty lose to one thread for each result.
+// Tiles that would be mostly empty, or very few, lose to one thread for each result.
 int kz_gpu_tile(kz_thread *thread, kz_operation *operation) {
   const kz_device *device = kz_device_of(thread);
   const kz_operation_form *form = kz_form(device, operation);
   const kz_launch *launch = &operation->launch;
   int64_t height = form->rows * kz_block_size(device, operation) / KZ_TILE_WIDTH;
   int64_t width = form->columns * KZ_TILE_WIDTH;
-  if (4 * launch->rows < height || 4 * launch->length < width || launch->depth <= 0)
-    return kz_launch_map(thread, operation, kz_space_size(operation), true);
-  int64_t tiles = launch->segments / launch->rows * kz_divide_up(launch->rows, height) *
+  int64_t tiles = launch->segments / kz_most(launch->rows, 1) * kz_divide_up(launch->rows, height) *
                   kz_divide_up(launch->length, width);
-  return tiles > 0 && kz_launch_job(thread, operation, (kz_job){.name = "tile", .blocks = tiles});
+  bool sparse = 4 * launch->rows < height || 4 * launch->length < width;
+  if (sparse || 8 * tiles < device->limits.processors || launch->depth <= 0)
+    return kz_launch_map(thread, operation, kz_space_size(operation), true);
+  return kz_launch_job(thread, operation, (kz_job){.name = "tile", .blocks = tiles});
+}
+
+// A narrow array wastes little of what a plain map reads, or most of a square.
+int kz_gpu_transpose(kz_thread *thread, kz_operation *operation) {
+  kz_launch *launch = &operation->launch;
+  if (launch->rows < KZ_WARP / 8 || launch->length < KZ_WARP / 4)
+    return kz_launch_map(thread, operation, kz_space_size(operation), true);
+  int64_t high = kz_divide_up(launch->rows, KZ_WARP), wide = kz_divide_up(launch->length, KZ_WARP);
+  launch->parts = launch->segments / launch->rows * high * wide;
+  launch->by_length = kz_divisor_of(wide);
+  launch->by_parts = kz_divisor_of(high);
+  kz_job job = {.name = "transpose", .blocks = launch->parts};
+  return launch->parts > 0 && kz_launch_job(thread, operation, job);
 }
 
 // A team of threads takes each part of a segment. Teams grow while their members stay busy, or the

@@ -115,8 +115,12 @@ pub trait Sequential<'a> {
         self.segmented_in_order(&stmt.results, seg);
     }
 
-    /// Combines values into a target that no other thread writes.
     fn write(&mut self, handle: Var, index: Atom, values: &[Atom]) {
+        self.write_alone(handle, index, values);
+    }
+
+    /// Combines values into a target that no other thread writes.
+    fn write_alone(&mut self, handle: Var, index: Atom, values: &[Atom]) {
         let target = self.context().targets[&handle];
         let places: Vec<String> = (0..target.arrays.len())
             .map(|array| self.target_element(target, array, &text::atom(index)))

@@ -40,19 +40,19 @@ KZ_INLINE void kz_flip_locked(KZ_GLOBAL kz_u8 *data, kz_i64 offset, kz_u64 flips
 
 #define KZ_SET_FIELD(field, type, buffer, start) either.value.field = value.field;
 #define KZ_ADD_SHARED(field, type, buffer, start) KZ_HARDWARE((KZ_SHARED type *)KZ_COPY + bin, value.field);
-#define KZ_ADD_GLOBAL(field, type, buffer, start) KZ_HARDWARE(&KZ_AT(type, buffer, start + bin), value.field);
+#define KZ_ADD_GLOBAL(field, type, buffer, start) KZ_HARDWARE((KZ_GLOBAL type *)buffer + start + bin, value.field);
 #define KZ_SWAP_GLOBAL(field, type, buffer, start)                                   \
   kz_u64 offset = (start + bin) * sizeof(type);                                      \
-  KZ_SWAP_IN((KZ_GLOBAL KZ_WORD *)buffer.data + offset / sizeof(KZ_WORD),            \
+  KZ_SWAP_IN((KZ_GLOBAL KZ_WORD *)buffer + offset / sizeof(KZ_WORD),            \
              8 * (int)(offset % sizeof(KZ_WORD)))
 #define KZ_READ_FIELD(field, type, buffer, start)                                    \
   union { kz_u64 bits; type number; } old_##field, new_##field;                      \
-  old_##field.bits = kz_read_locked(buffer.data, (start + bin) * sizeof(type), sizeof(type)); \
+  old_##field.bits = kz_read_locked(buffer, (start + bin) * sizeof(type), sizeof(type)); \
   sum.field = old_##field.number;
 #define KZ_WRITE_FIELD(field, type, buffer, start)                                   \
   new_##field.bits = old_##field.bits;                                               \
   new_##field.number = sum.field;                                                    \
-  kz_flip_locked(buffer.data, (start + bin) * sizeof(type), old_##field.bits ^ new_##field.bits);
+  kz_flip_locked(buffer, (start + bin) * sizeof(type), old_##field.bits ^ new_##field.bits);
 #endif
 
 #ifdef KZ_BIN_WORD

@@ -1,0 +1,224 @@
+//! One operation's kernels: the frame that every template needs, and the host code that launches it.
+
+use kenaz_base::{PrimOp, PrimType};
+use kenaz_ir::{Atom, Axis, Fold, Op, SegOp, Stmt, Tables, Var};
+
+use super::device::{Device, place_of};
+use super::survey::Survey;
+use super::{bins, folds, tile, transpose};
+use crate::c::{Sequential, Writer, emit, emit_open, text};
+
+pub const BLOCK: usize = 256;
+/// Blocks with a copy of a histogram are large, so that there are few copies.
+const HISTOGRAM_BLOCK: usize = 512;
+
+/// What the host does to run an operation.
+#[derive(Default)]
+pub struct Launch {
+    pub number: usize,
+    /// The runtime's function.
+    pub function: &'static str,
+    /// Fields of the `kz_launch`.
+    pub sizes: String,
+    /// The type, name and value of each argument that the host computes for the kernels.
+    pub computed: Vec<(&'static str, String, String)>,
+}
+
+/// The fields of a struct, which are named by their positions.
+pub struct Record(pub Vec<PrimType>);
+
+impl Record {
+    pub fn of(atoms: impl IntoIterator<Item = impl Into<Atom>>, tables: &Tables) -> Record {
+        Record(atoms.into_iter().map(|atom| tables.element(atom)).collect())
+    }
+
+    /// As C lays it out.
+    pub fn bytes(&self) -> usize {
+        let sizes = self.0.iter().map(|ty| ty.bytes().max(1));
+        let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
+        end.max(1).next_multiple_of(sizes.max().unwrap_or(1))
+    }
+
+    /// With `whole`, it is aligned so that one instruction can move it, if its size allows.
+    pub fn declare(&self, out: &mut Writer, name: &str, whole: bool) {
+        let fields = self.0.iter().enumerate();
+        let mut fields: String =
+            fields.map(|(n, &ty)| format!("{} f{n}; ", text::scalar_type(ty))).collect();
+        if fields.is_empty() {
+            fields += "char never_empty; ";
+        }
+        let alignment = 1 << self.bytes().trailing_zeros().min(4);
+        let aligned = format!("__attribute__((aligned({alignment}))) ");
+        emit!(out, "typedef struct {}{{ {fields}}} {name};", if whole { &aligned } else { "" });
+    }
+
+    /// `prefix` ends in `.` or `->`.
+    pub fn fields(&self, prefix: &str) -> Vec<String> {
+        (0..self.0.len()).map(|position| format!("{prefix}f{position}")).collect()
+    }
+}
+
+/// How many statements there are, with the nested ones. A loop or a call counts as many.
+pub fn weight(stmts: &[Stmt]) -> usize {
+    let mut weight = 0;
+    let mut add = |stmt: &Stmt| {
+        weight += if matches!(stmt.op, Op::Call(..) | Op::Loop(_) | Op::Seg(_)) { 100 } else { 1 };
+    };
+    stmts.iter().for_each(|stmt| stmt.walk(&mut add));
+    weight
+}
+
+/// What grows by one when `index` does, as far as additions show.
+pub fn unit_stride(stmts: &[Stmt], index: Var) -> Vec<Atom> {
+    let mut found = vec![Atom::from(index)];
+    for stmt in stmts {
+        if matches!(&stmt.op, Op::Prim(PrimOp::Add, _, args) if args.iter().any(|a| found.contains(a)))
+        {
+            found.push(stmt.results[0].into());
+        }
+    }
+    found
+}
+
+fn divisor_of(axis: Axis) -> String {
+    format!("{}_divisor", axis.index)
+}
+
+impl Device<'_> {
+    /// Prints the kernels of a parallel operation.
+    pub fn operation(&mut self, seg: &SegOp, survey: &Survey) -> Launch {
+        let mut launch = self.new_launch(survey);
+        let sizes = seg.sizes();
+        let (segments, length) = (&sizes[..sizes.len() - 1], seg.last_axis().size);
+        launch.sizes =
+            format!(".segments = {}, .length = {}", text::count(segments), text::atom(length));
+        for &axis in &seg.space[1..] {
+            let divisor = format!("kz_divisor_of({})", text::atom(axis.size));
+            launch.computed.push(("kz_divisor", divisor_of(axis), divisor));
+        }
+        bins::reserve(self, seg, &mut launch);
+        self.open_frame(&launch, survey);
+        let form = match &seg.fold {
+            Fold::None => self.map(seg, survey, &mut launch),
+            Fold::Reduce { finish, .. } => folds::reduce(self, seg, finish, &mut launch),
+            Fold::Scan { post, .. } => folds::scan(self, seg, post, &mut launch),
+            Fold::Concat(_) => unreachable!("the optimiser expands flatmap"),
+        };
+        self.close_frame(&form, survey);
+        launch
+    }
+
+    /// Prints a kernel in which one thread runs the statements, and leaves `results` for the host.
+    pub fn serial(&mut self, stmts: &[Stmt], results: &[Var], survey: &Survey) -> Launch {
+        let sizes = ".segments = 1, .length = 1".to_string();
+        let launch = Launch { function: "kz_gpu_map", sizes, ..self.new_launch(survey) };
+        self.open_frame(&launch, survey);
+        let form = self.block_limit(32);
+        self.hook("KZ(element)", ", kz_i64 flat", |device| {
+            device.stmts(stmts);
+            let values: Vec<String> = results.iter().map(Var::to_string).collect();
+            device.leave_results(&Record::of(results.iter().copied(), device.tables()), &values);
+        });
+        emit!(self, "#define KZ_EACH_BINS(step)");
+        self.template("map");
+        self.close_frame(&form, survey);
+        launch
+    }
+
+    fn map(&mut self, seg: &SegOp, survey: &Survey, launch: &mut Launch) -> String {
+        launch.function = "kz_gpu_map";
+        let mut form =
+            self.block_limit(if seg.targets.is_empty() { BLOCK } else { HISTOGRAM_BLOCK });
+        bins::instantiate(self, seg);
+        self.hook("KZ(element)", ", kz_i64 flat", |device| {
+            device.bind_indices(&seg.space, "flat");
+            device.stmts(&seg.body.stmts);
+        });
+        self.template("map");
+        if let Some(product) = tile::Product::find(seg, &survey.captured, self.tables()) {
+            form += &product.instantiate(self, launch);
+        } else if let Some(copy) = transpose::Transposition::find(seg) {
+            copy.instantiate(self, launch);
+        }
+        form
+    }
+
+    fn new_launch(&mut self, survey: &Survey) -> Launch {
+        survey.functions.iter().for_each(|&function| self.function(function));
+        self.small_arrays = survey.small_arrays.iter().copied().collect();
+        self.shared_targets.clear();
+        let places = survey.private_arrays.iter().map(|(buffer, sizes)| {
+            let (count, bytes) = (text::count(sizes), self.tables().element(*buffer).bytes());
+            (
+                "kz_i64",
+                place_of(*buffer),
+                format!("kz_reserve_private(&operation, {count}, {bytes})"),
+            )
+        });
+        Launch { number: self.forms.len(), computed: places.collect(), ..Launch::default() }
+    }
+
+    fn open_frame(&mut self, launch: &Launch, survey: &Survey) {
+        let (mut parameters, mut buffers) = (Vec::new(), String::new());
+        for &var in &survey.captured {
+            if self.tables().types[var].is_buffer() {
+                parameters.push(("KZ_GLOBAL kz_u8 *".to_string(), format!("{var}_data")));
+                buffers += &format!(" kz_buffer {var} = kz_whole({var}_data);");
+            } else {
+                parameters.push((self.type_name(var), var.to_string()));
+            }
+        }
+        parameters
+            .extend(launch.computed.iter().map(|(ty, name, _)| (ty.to_string(), name.clone())));
+        let declared: String =
+            parameters.iter().map(|(ty, name)| format!(", {ty} {name}")).collect();
+        let passed: String = parameters.iter().map(|(_, name)| format!(", {name}")).collect();
+        emit!(self, "\n#define KZ(name) k{}_##name", launch.number);
+        emit!(self, "#define KZ_PARAMETERS {declared}\n#define KZ_ARGUMENTS {passed}");
+        emit!(self, "#define KZ_BUFFERS{buffers}");
+    }
+
+    fn close_frame(&mut self, form: &str, survey: &Survey) {
+        for name in ["KZ", "KZ_PARAMETERS", "KZ_ARGUMENTS", "KZ_BUFFERS", "KZ_BLOCK_LIMIT"] {
+            emit!(self, "#undef {name}");
+        }
+        self.forms.push(format!("{form}, .fallible = {}", survey.fallible));
+    }
+
+    /// Sets the most threads in a block, and gives that field of the operation's form.
+    pub(super) fn block_limit(&mut self, threads: usize) -> String {
+        emit!(self, "#define KZ_BLOCK_LIMIT {threads}");
+        format!(".block = {threads}")
+    }
+
+    /// Prints one of the functions that a template calls.
+    pub(super) fn hook(&mut self, name: &str, parameters: &str, body: impl FnOnce(&mut Self)) {
+        emit_open!(self, "KZ_INLINE int {name}(KZ_SCOPE{parameters})");
+        emit!(self, "KZ_BUFFERS");
+        body(self);
+        emit!(self, "return 0;");
+        self.out().close();
+    }
+
+    /// Defines the indices of the first axes of a space, from a position in their row-major order.
+    pub(super) fn bind_indices(&mut self, axes: &[Axis], position: &str) {
+        let Some((&last, outer)) = axes.split_last() else { return };
+        let (index, size) = (last.index, text::atom(last.size));
+        if outer.is_empty() {
+            return emit!(self, "kz_i64 {index} = {position};");
+        }
+        emit!(self, "kz_i64 {index}_outer = kz_divide({position}, {});", divisor_of(last));
+        emit!(self, "kz_i64 {index} = {position} - {index}_outer * {size};");
+        self.bind_indices(outer, &format!("{index}_outer"));
+    }
+
+    pub(super) fn assign(&mut self, places: &[String], values: &[String]) {
+        places.iter().zip(values).for_each(|(place, value)| emit!(self, "{place} = {value};"));
+    }
+
+    pub(super) fn leave_results(&mut self, record: &Record, values: &[String]) {
+        for (position, (&ty, value)) in record.0.iter().zip(values).enumerate() {
+            emit!(self, "KZ_RESULT({}, {position}) = {value};", text::scalar_type(ty));
+        }
+    }
+}

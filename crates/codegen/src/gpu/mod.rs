@@ -1,0 +1,94 @@
+//! Emits a host program that drives a GPU, and its kernels in CUDA or OpenCL.
+
+mod bins;
+mod calls;
+mod device;
+mod folds;
+mod host;
+mod kernel;
+mod survey;
+mod tile;
+mod transpose;
+
+use kenaz_base::Sources;
+use kenaz_ir::Program;
+
+use crate::c::{Context, Sequential, Writer, emit, module, text};
+use crate::{Generated, runtime_files};
+use calls::Calls;
+use device::Device;
+use host::Host;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Cuda,
+    OpenCl,
+}
+
+impl Dialect {
+    fn name(self) -> &'static str {
+        match self {
+            Dialect::Cuda => "cuda",
+            Dialect::OpenCl => "opencl",
+        }
+    }
+}
+
+/// The program's memory must be planned.
+pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Generated {
+    let program = &calls::pass_constants(program.clone());
+    let (context, calls) = (Context::new(program, sources), Calls::of(program));
+    let mut host = Host::new(Device::new(&context, &calls, dialect));
+    program.functions.keys().for_each(|&id| module::prototype(&mut host, id));
+    module::program(&mut host, ".device = &hooks, .threaded = RUNS_ON_HOST");
+    let Host { out, device, mut cpu, cpu_functions, warnings, .. } = host;
+
+    emit!(cpu, "#define RUNS_ON_HOST {}", !warnings.is_empty());
+    emit!(cpu, "static const kz_device_hooks hooks;");
+    module::constants_type(&mut cpu);
+    cpu_functions.iter().for_each(|&id| module::prototype(&mut cpu, id));
+    let head = std::mem::take(cpu.out()).finish();
+    cpu_functions.iter().for_each(|&id| module::function(&mut cpu, id));
+    let cpu = cpu.finish();
+
+    let arithmetic = if cpu.uses_vectors { "vector.h" } else { "scalar.h" };
+    let headers = runtime_files::join(&["parallel.h", arithmetic, "gpu/gpu.h"]);
+    let (tail, kernels) = describe_device(device);
+    Generated {
+        program: [headers, head, cpu.tasks, cpu.text, out.finish(), tail].concat(),
+        runtime: runtime_files::join(&["runtime.c", "gpu/gpu.c"]),
+        kernels: Some(kernels),
+        warnings,
+    }
+}
+
+/// The tables through which the runtime knows the kernels, and the kernels' text.
+fn describe_device(device: Device) -> (String, String) {
+    let mut out = Writer::default();
+    let (dialect, count) = (device.dialect.name(), device.forms.len());
+    out.open("\nstatic int explain(kz_thread *thread, int check, const int64_t *values)");
+    for (number, message) in device.messages.iter().enumerate() {
+        emit!(out, "if (check == {number}) return {message};");
+    }
+    emit!(out, "return 1;");
+    out.close();
+    out.open("\nstatic int open_device(kz_thread *thread)");
+    out.open("static const kz_operation_form forms[] =");
+    device.forms.iter().for_each(|form| emit!(out, "{{{form}}},"));
+    emit!(out, "{{0}}");
+    out.close_with(";");
+    emit!(
+        out,
+        "static const kz_module module = {{&kz_{dialect}_driver, {count}, forms, explain}};"
+    );
+    emit!(out, "return kz_gpu_open(thread, &module);");
+    out.close();
+    out.open("\nstatic const kz_device_hooks hooks =");
+    emit!(out, ".open = open_device, .close = kz_gpu_close, .finish = kz_gpu_finish,");
+    emit!(out, ".upload = kz_gpu_upload, .download = kz_gpu_download,");
+    emit!(out, ".dump_option = \"dump-{dialect}\", .source =");
+    let kernels = device.finish();
+    kernels.split_inclusive('\n').for_each(|line| emit!(out, "{}", text::string(line)));
+    out.close_with(";");
+    (out.finish(), kernels)
+}
