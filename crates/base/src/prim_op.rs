@@ -1,7 +1,7 @@
 //! The one table of primitive operations.
 //!
 //! An operation is applied *at* a type, that of its operands. The prelude reaches it as
-//! `intrinsics.NAME_TYPE`, and generated code as `kz_NAME_TYPE`.
+//! `intrinsics.TYPE.NAME`, and generated code as `kz_NAME_TYPE`.
 
 use crate::PrimType;
 

@@ -29,6 +29,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use kenaz_base::{PrimOp, PrimType, Scalar, Span};
+pub use kenaz_syntax::ast::{Attr, RangeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DefId(u32);
@@ -253,16 +254,6 @@ pub enum Coercion {
     EntryArgument,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RangeKind {
-    /// `...`
-    Through,
-    /// `..<`
-    UpTo,
-    /// `..>`
-    DownTo,
-}
-
 /// Every expression here is an `i64`.
 #[derive(Clone, Debug)]
 pub enum Index {
@@ -286,17 +277,16 @@ pub struct Loop {
 #[derive(Clone, Debug)]
 pub enum LoopForm {
     /// `counter` runs from 0 to below `bound`, at the integer type `ty`.
-    For { counter: VarId, ty: PrimType, bound: Exp },
-    ForIn { element: Pattern, array: Exp },
+    For {
+        counter: VarId,
+        ty: PrimType,
+        bound: Exp,
+    },
+    ForIn {
+        element: Pattern,
+        array: Exp,
+    },
     While(Exp),
-}
-
-/// `#[name]`, `#[3]` or `#[name(arguments)]`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Attr {
-    Name(String),
-    Number(u64),
-    Compound(String, Vec<Attr>),
 }
 
 /// The operations on arrays that the prelude is written with. `*` marks a consumed argument, or

@@ -1,1 +1,8 @@
-//! The lexer, parser and syntax tree of Futhark.
+//! Turns the text of one Futhark file into a syntax tree.
+
+pub mod ast;
+mod lexer;
+mod literal;
+mod parser;
+
+pub use parser::parse;

@@ -1,0 +1,111 @@
+//! The state of a whole check, and how it records errors.
+
+use cranelift_entity::PrimaryMap;
+use kenaz_base::{Diagnostic, Span};
+use kenaz_syntax::ast::Ident;
+use rustc_hash::FxHashMap;
+
+use crate::builtin::Primitives;
+use crate::loader::Loader;
+use crate::scope::Scopes;
+use crate::typed::{Def, DefId, Entry};
+use crate::types::{AbstractId, Tables, Ty};
+
+pub enum Failure {
+    Error(Box<Diagnostic>),
+    /// It follows from an error that has been reported.
+    Reported,
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Failure {
+        Failure::Error(Box::new(error))
+    }
+}
+
+pub type Checked<T> = Result<T, Failure>;
+
+pub fn fail<T>(span: Span, message: impl Into<String>) -> Checked<T> {
+    Err(Diagnostic::error(span, message).into())
+}
+
+pub struct Checker<'a> {
+    pub tables: Tables,
+    pub scopes: Scopes,
+    pub loader: Loader<'a>,
+    pub primitives: Primitives,
+    /// Every definition so far, whether an entry point needs it or not.
+    pub defs: PrimaryMap<DefId, Def>,
+    pub entries: Vec<Entry>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether this code is known to be right: it is the prelude, or has been checked before.
+    pub trusted: bool,
+    /// The abstract types of the parameters of the enclosing parametric modules.
+    pub parameter_types: Vec<AbstractId>,
+}
+
+impl Checker<'_> {
+    pub fn report(&mut self, failure: Failure) {
+        if let Failure::Error(error) = failure
+            && !(self.trusted && self.diagnostics.iter().any(|it| it.labels[0] == error.labels[0]))
+        {
+            self.diagnostics.push(*error);
+        }
+    }
+
+    pub fn warn(&mut self, warning: Diagnostic) {
+        if !self.trusted {
+            self.diagnostics.push(warning);
+        }
+    }
+
+    pub fn trusting<T>(&mut self, trusted: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.trusted, trusted);
+        let result = check(self);
+        self.trusted = before;
+        result
+    }
+
+    /// Unifies the types, or fails with `message`.
+    pub fn expect(&mut self, expected: &Ty, found: &Ty, span: Span, message: &str) -> Checked<()> {
+        self.expect_or(expected, found, span, |_| Diagnostic::error(span, message))
+    }
+
+    pub fn expect_or(
+        &mut self,
+        expected: &Ty,
+        found: &Ty,
+        span: Span,
+        error: impl FnOnce(&Tables) -> Diagnostic,
+    ) -> Checked<()> {
+        let tables = &mut self.tables;
+        let unified = tables.unify(expected, found, span);
+        Ok(unified.map_err(|why| tables.mismatch_error(error(tables), expected, found, &why))?)
+    }
+
+    /// Requires a type to be no more lifted than `lifting`, or fails with `message`.
+    pub fn limit(
+        &mut self,
+        ty: &Ty,
+        lifting: kenaz_syntax::ast::Lifting,
+        span: Span,
+        message: &str,
+    ) -> Checked<()> {
+        let limited = self.tables.demand(ty, lifting.into());
+        Ok(limited
+            .map_err(|why| self.tables.printer().explain(Diagnostic::error(span, message), &why))?)
+    }
+}
+
+/// Fails if a name occurs twice. `what` says what the names are of.
+pub fn distinct<'a>(what: &str, names: impl IntoIterator<Item = &'a Ident>) -> Checked<()> {
+    let mut seen = FxHashMap::default();
+    for name in names {
+        if let Some(first) = seen.insert(&name.name, name.span) {
+            let error =
+                Diagnostic::error(name.span, format!("there is already a {what} `{}`", name.name));
+            return Err(error.label(first, "the first one is here").into());
+        }
+    }
+    Ok(())
+}

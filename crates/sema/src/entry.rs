@@ -1,0 +1,291 @@
+//! Checks entry points, and wraps each in a definition that reads and checks its arguments' sizes.
+
+use kenaz_base::{Diagnostic, Span};
+use kenaz_syntax::ast::{self, Attr, Pattern, PatternKind, TypeArg, TypeExp, TypeKind};
+
+use crate::checker::{Checked, Checker, fail};
+use crate::infer::unpacking;
+use crate::term::{Function, Kind, Pat, PatKind, Term, block, size_variable, term, variable};
+use crate::typed::{Coercion, Entry, EntryParam, EntryStructure, EntryType, VarId};
+use crate::types::{Arg, Global, Scheme, Ty, VarKind, record_text};
+
+/// What the program wrote for a type, if anything.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    None,
+    Pattern(&'a Pattern),
+    Type(&'a TypeExp),
+}
+
+impl<'a> Source<'a> {
+    fn simplified(self) -> Source<'a> {
+        match self {
+            Source::Pattern(Pattern { kind: PatternKind::Ascribed(_, ty), .. }) => {
+                Source::Type(ty).simplified()
+            }
+            Source::Type(TypeExp {
+                kind: TypeKind::Unique(ty) | TypeKind::Exists(_, ty), ..
+            }) => Source::Type(ty).simplified(),
+            other => other,
+        }
+    }
+
+    fn type_kind(self) -> Option<&'a TypeKind> {
+        if let Source::Type(ty) = self.simplified() { Some(&ty.kind) } else { None }
+    }
+
+    fn field(self, name: &str) -> Source<'a> {
+        let found = match (self.simplified(), self.type_kind()) {
+            (Source::Pattern(Pattern { kind: PatternKind::Record(fields), .. }), _) => {
+                fields.iter().find(|it| &*it.0.name == name).map(|it| Source::Pattern(&it.1))
+            }
+            (_, Some(TypeKind::Record(fields))) => {
+                fields.iter().find(|it| &*it.0.name == name).map(|it| Source::Type(&it.1))
+            }
+            (_, Some(TypeKind::Tuple(parts))) => {
+                name.parse().ok().and_then(|at: usize| parts.get(at)).map(Source::Type)
+            }
+            _ => None,
+        };
+        found.unwrap_or(Source::None)
+    }
+
+    fn row(self) -> Source<'a> {
+        if let Some(TypeKind::Array(_, row)) = self.type_kind() {
+            Source::Type(row)
+        } else {
+            Source::None
+        }
+    }
+
+    /// The parameter and the result of a function type.
+    fn split(self) -> (Source<'a>, Source<'a>) {
+        match self.type_kind() {
+            Some(TypeKind::Arrow(_, param, result)) => (Source::Type(param), Source::Type(result)),
+            _ => (Source::None, Source::None),
+        }
+    }
+}
+
+fn pattern_name(pattern: &Pattern) -> Option<&str> {
+    match &pattern.kind {
+        PatternKind::Name(name) => Some(name),
+        PatternKind::Ascribed(inner, _) => pattern_name(inner),
+        _ => None,
+    }
+}
+
+fn parenthesised(name: String) -> String {
+    if name.contains(' ') && !name.starts_with(['(', '{']) { format!("({name})") } else { name }
+}
+
+impl Checker<'_> {
+    pub fn entry_point(
+        &mut self,
+        var: VarId,
+        scheme: &Scheme,
+        source: &ast::Function,
+        attrs: &[Attr],
+    ) -> Checked<()> {
+        let ast::Ident { name, span } = &source.name;
+        if let Some(&param) =
+            scheme.params.iter().find(|&&param| self.tables.param_lifting(param).is_some())
+        {
+            return Err(Diagnostic::error(*span, "an entry point cannot be polymorphic")
+                .label(self.tables.vars[param].span, "this could have any type")
+                .into());
+        }
+        let mut sizes: Vec<VarId> = scheme.params.clone();
+        for size in &mut sizes {
+            let (name, span) = (self.tables.vars[*size].name.clone(), self.tables.vars[*size].span);
+            *size = self.tables.new_var(name, span, VarKind::Named);
+        }
+        let statics: Vec<Arg> =
+            sizes.iter().map(|&size| Arg::Size(size_variable(size, *span))).collect();
+        let ty = self
+            .tables
+            .substitute(&scheme.ty, &scheme.params.iter().copied().zip(statics.clone()).collect());
+        let (mut rest, mut written) =
+            (ty.clone(), source.lambda.result.as_ref().map_or(Source::None, Source::Type));
+        let (mut params, mut args, mut result_unique) = (Vec::new(), Vec::new(), false);
+        while let Some(arrow) = self.arrow_of(&rest) {
+            let pattern = source.lambda.params.get(params.len());
+            let param;
+            (param, written) =
+                pattern.map_or(written.split(), |pattern| (Source::Pattern(pattern), written));
+            let at = pattern.map_or(*span, |pattern| pattern.span);
+            let name =
+                pattern.and_then(pattern_name).map_or(format!("in{}", params.len()), String::from);
+            let arg =
+                variable(self.tables.new_var(&*name, at, VarKind::Named), arrow.param.clone(), at);
+            params.push(EntryParam {
+                name,
+                ty: self.entry_type(&arrow.param, param, at)?,
+                consumed: arrow.consumes,
+            });
+            rest = arrow.binder.map_or(arrow.result.clone(), |it| {
+                self.tables.with_size(&arrow.result, it, arg.clone())
+            });
+            result_unique = arrow.unique.any();
+            args.push(arg);
+        }
+        let result = self.entry_type(&rest, written, *span)?;
+        let callee = term(Kind::Var(var, statics), Vec::new(), ty, *span);
+        let function = self.wrapper(callee, args, &params, sizes)?;
+        let wrapper = self.tables.new_var(name.clone(), *span, VarKind::Global(Global::Specified));
+        let def = self.emit_definition(wrapper, &function, &rest, &[])?;
+        let (name, attrs) = (name.to_string(), attrs.to_vec());
+        self.entries.push(Entry { name, span: *span, attrs, def, params, result, result_unique });
+        Ok(())
+    }
+
+    fn wrapper(
+        &mut self,
+        callee: Term,
+        mut args: Vec<Term>,
+        params: &[EntryParam],
+        mut sizes: Vec<VarId>,
+    ) -> Checked<Function> {
+        let span = callee.span;
+        let (mut patterns, mut reads, mut checks) = (Vec::new(), Vec::new(), Vec::new());
+        for (arg, param) in args.iter_mut().zip(params) {
+            // Typeless patterns: an argument's sizes are not to be trusted before they are checked.
+            patterns.extend(
+                arg.as_var()
+                    .map(|var| Pat::var(var, Ty::unit(), arg.span).consuming(param.consumed)),
+            );
+            let read =
+                sizes.extract_if(.., |&mut size| self.tables.witnesses(&arg.ty, size)).collect();
+            reads.push((
+                Pat { kind: PatKind::Wildcard, ty: Ty::unit(), span },
+                unpacking(read, arg.clone()),
+            ));
+            if !matches!(self.tables.resolve(&arg.ty), Ty::Prim(_)) {
+                let checked = self.tables.new_var(&*param.name, arg.span, VarKind::Named);
+                let check = term(
+                    Kind::Coerce(Coercion::EntryArgument),
+                    vec![arg.clone()],
+                    arg.ty.clone(),
+                    arg.span,
+                );
+                checks.push((Pat::var(checked, Ty::unit(), arg.span), check));
+                *arg = variable(checked, arg.ty.clone(), arg.span);
+            }
+        }
+        if let Some(&size) = sizes.first() {
+            return Err(Diagnostic::error(
+                self.tables.vars[size].span,
+                "the caller of an entry point cannot supply this size",
+            )
+            .help(
+                "it must be the whole size of an array among the parameters, or an `i64` parameter",
+            )
+            .into());
+        }
+        reads.extend(checks);
+        let call = match args.is_empty() {
+            true => callee,
+            false => {
+                term(Kind::Apply { infix: false }, [vec![callee], args].concat(), Ty::unit(), span)
+            }
+        };
+        Ok(Function {
+            statics: Vec::new(),
+            params: patterns,
+            declared: None,
+            body: block(reads, call, Ty::unit(), span),
+        })
+    }
+
+    fn entry_type(&self, ty: &Ty, source: Source, span: Span) -> Checked<EntryType> {
+        let (name, structure) = match self.tables.reveal(ty) {
+            Ty::Prim(prim) => (prim.to_string(), EntryStructure::Prim(prim)),
+            Ty::Exists(_, inner) => {
+                self.entry_type(&inner, source, span).map(|it| (it.name, it.structure))?
+            }
+            Ty::Array(_, row) => {
+                let row = self.entry_type(&row, source.row(), span)?;
+                (
+                    format!(
+                        "[]{}",
+                        if row.name.starts_with('#') {
+                            format!("({})", row.name)
+                        } else {
+                            row.name.clone()
+                        }
+                    ),
+                    EntryStructure::Array(row.into()),
+                )
+            }
+            Ty::Record(fields) => {
+                let fields = fields.iter().map(|(name, ty)| {
+                    Ok((name.to_string(), self.entry_type(ty, source.field(name), span)?))
+                });
+                let fields = fields.collect::<Checked<Vec<_>>>()?;
+                let names: Vec<_> =
+                    fields.iter().map(|(name, ty)| (name.as_str(), ty.name.clone())).collect();
+                (record_text(&names, ": "), EntryStructure::Record(fields))
+            }
+            Ty::Sum(constructors) => self.entry_sum(&constructors, span)?,
+            _ => {
+                let text = format!("an entry point cannot take or give `{}`", self.tables.show(ty));
+                return fail(span, text);
+            }
+        };
+        let hidden = if let Ty::Abstract(id, _) = self.tables.resolve(ty) {
+            Some(&self.tables.abstracts[id].name)
+        } else {
+            None
+        };
+        let name = match source.simplified() {
+            Source::Type(written @ TypeExp { kind: TypeKind::Named(..), .. })
+                if hidden.is_some() || !matches!(structure, EntryStructure::Prim(_)) =>
+            {
+                self.written_name(written)
+            }
+            _ => hidden.cloned().unwrap_or(name),
+        };
+        Ok(EntryType { name, is_abstract: hidden.is_some(), structure })
+    }
+
+    fn entry_sum(
+        &self,
+        constructors: &[(ast::Name, Vec<Ty>)],
+        span: Span,
+    ) -> Checked<(String, EntryStructure)> {
+        let (mut texts, mut all) = (Vec::new(), Vec::new());
+        for (name, payload) in constructors {
+            let payload = payload
+                .iter()
+                .map(|ty| self.entry_type(ty, Source::None, span))
+                .collect::<Checked<Vec<_>>>()?;
+            texts.push(payload.iter().fold(format!("#{name}"), |text, ty| {
+                format!("{text} {}", parenthesised(ty.name.clone()))
+            }));
+            all.push((name.to_string(), payload));
+        }
+        Ok((texts.join(" | "), EntryStructure::Sum(all)))
+    }
+
+    /// A type as it was written, without its sizes.
+    fn written_name(&self, ty: &TypeExp) -> String {
+        match &ty.kind {
+            TypeKind::Named(path, args) => args.iter().fold(
+                self.loader.sources.text(path.span()).into(),
+                |text, arg| match arg {
+                    TypeArg::Size(..) => format!("{text} []"),
+                    TypeArg::Type(arg) => {
+                        format!("{text} {}", parenthesised(self.written_name(arg)))
+                    }
+                },
+            ),
+            TypeKind::Array(_, row) => format!("[]{}", self.written_name(row)),
+            TypeKind::Unique(inner) | TypeKind::Exists(_, inner) => self.written_name(inner),
+            TypeKind::Tuple(parts) => format!(
+                "({})",
+                parts.iter().map(|it| self.written_name(it)).collect::<Vec<_>>().join(", ")
+            ),
+            _ => self.loader.sources.text(ty.span).into(),
+        }
+    }
+}
