@@ -1,3 +1,108 @@
 //! The `kenaz` command.
 
-fn main() {}
+mod arguments;
+mod run;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use kenaz::{Backend, Error, Options, Program, Report};
+
+use arguments::{Command, Compile, Dev, Source};
+
+fn main() -> ExitCode {
+    let outcome = match Command::from_environment() {
+        Command::Run(request) => run::run(&request),
+        Command::Check(source) => load(&source).map(|_| ExitCode::SUCCESS),
+        Command::C(request) => compile(&request, Backend::C),
+        Command::Multicore(request) => compile(&request, Backend::Multicore),
+        Command::Cuda(request) => compile(&request, Backend::Cuda),
+        Command::Opencl(request) => compile(&request, Backend::OpenCl),
+        Command::Dev(request) => dev(&request),
+    };
+    outcome.unwrap_or_else(|error| {
+        match error {
+            Error::Source(report) => show(&report),
+            _ => eprintln!("Error: {error}"),
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn show(report: &Report) {
+    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    eprintln!("{}", report.render(colour));
+}
+
+fn warn(source: &Source, warnings: &Report) -> Result<(), Error> {
+    if warnings.is_empty() || (source.no_warnings && !source.warnings_are_errors) {
+        return Ok(());
+    }
+    show(warnings);
+    if source.warnings_are_errors {
+        return Err(Error::Input("With --Werror, the warnings above are errors.".into()));
+    }
+    Ok(())
+}
+
+fn load(source: &Source) -> Result<Program, Error> {
+    let program = Program::load(&source.file)?;
+    warn(source, program.warnings())?;
+    Ok(program)
+}
+
+fn print(bytes: &[u8]) -> Result<(), Error> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::System(format!("Cannot write to standard output: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {
+    let Compile { source, output, safe } = request;
+    let program = load(source)?;
+    let output = output.clone().unwrap_or_else(|| source.file.with_extension(""));
+    check_output(&output, &source.file)?;
+    let compiled = program.compile(Options { backend, safe: *safe })?;
+    warn(source, compiled.warnings())?;
+    compiled.write_executable(&output)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Says what is wrong with a path to write to, before the work is done.
+fn check_output(output: &Path, source: &Path) -> Result<(), Error> {
+    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let why = if output.canonicalize().is_ok_and(|path| source.canonicalize().ok() == Some(path)) {
+        "it is the program's source"
+    } else if output.is_dir() {
+        "it is a folder"
+    } else if folder.is_some_and(|folder| !folder.is_dir()) {
+        "its folder does not exist"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Input(format!("Cannot write {}: {why}. Choose a path with -o.", output.display())))
+}
+
+fn dev(request: &Dev) -> Result<ExitCode, Error> {
+    let program = load(&request.source)?;
+    let options = Options { backend: request.backend.into(), safe: false };
+    match (&request.after, &request.evaluate) {
+        (Some(pass), Some(name)) => {
+            let entry = program.entry_point(name)?;
+            let results = entry.evaluate_ir(options, pass, &run::read_input(&entry)?)?;
+            run::print_results(&entry, &results, false)?;
+        }
+        (Some(pass), None) => print(program.show_ir(options, pass)?.as_bytes())?,
+        (None, _) => {
+            let compiled = program.compile(options)?;
+            let kernels = compiled.kernels().filter(|_| request.kernels);
+            print(kernels.unwrap_or(compiled.c_source()).as_bytes())?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,141 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use kenaz::Backend;
+
+/// A compiler for the data-parallel array language Futhark
+#[derive(Parser)]
+#[command(name = "kenaz", version)]
+pub enum Command {
+    /// Compile a program, or find it in the cache, and run it
+    Run(Run),
+    /// Check a program without running it
+    Check(Source),
+    /// Make an executable that uses vector instructions on one thread
+    C(Compile),
+    /// Make an executable that uses vector instructions on every core
+    Multicore(Compile),
+    /// Make an executable for an NVIDIA GPU
+    Cuda(Compile),
+    /// Make an executable for an OpenCL device
+    Opencl(Compile),
+    /// Print a program's C, or its intermediate representation
+    #[command(hide = true)]
+    Dev(Dev),
+}
+
+impl Command {
+    pub fn from_environment() -> Command {
+        Command::parse_from(std::env::args_os().map(shield_negative_literal))
+    }
+}
+
+/// A space before `-1i32` or `-f32.inf` keeps it from being taken for options.
+fn shield_negative_literal(word: OsString) -> OsString {
+    match word.as_encoded_bytes() {
+        [b'-', b'0'..=b'9', ..] | [b'-', b'f', b'0'..=b'9', ..] => {
+            [" ".into(), word].into_iter().collect()
+        }
+        _ => word,
+    }
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The program
+    pub file: PathBuf,
+    /// Do not show warnings
+    #[arg(short = 'w')]
+    pub no_warnings: bool,
+    /// Treat warnings as errors
+    #[arg(long = "Werror")]
+    pub warnings_are_errors: bool,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    pub source: Source,
+    /// Where to put the executable [default: FILE without its extension]
+    #[arg(short)]
+    pub output: Option<PathBuf>,
+    /// Keep the checks that #[unsafe] would omit
+    #[arg(long)]
+    pub safe: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub source: Source,
+    /// Futhark literals, such as 3 or '[1, 2.5]'; if none is given, they come from standard input
+    #[arg(value_name = "ARG")]
+    pub arguments: Vec<String>,
+    /// The entry point to run
+    #[arg(short, long = "entry-point", value_name = "ENTRY", default_value = "main")]
+    pub entry: String,
+    /// What to compile for
+    #[arg(long, default_value = "multicore")]
+    pub backend: BackendName,
+    /// Use the interpreter, which needs no C compiler
+    #[arg(long, conflicts_with_all = ["backend", "num_threads"])]
+    pub interpret: bool,
+    /// Save the result, a two-dimensional array, as a PNG picture
+    #[arg(short = 'o', value_name = "PICTURE.png", conflicts_with_all = ["binary", "quiet"])]
+    pub picture: Option<PathBuf>,
+    /// Print the results in the binary format
+    #[arg(short, long = "binary-output")]
+    pub binary: bool,
+    /// Do not print the results
+    #[arg(short = 'n', long = "no-print-result")]
+    pub quiet: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub num_threads: Option<u16>,
+    /// Set the tuning parameters of compiled code, from lines of NAME=N
+    #[arg(long, value_name = "FILE")]
+    pub tuning: Option<PathBuf>,
+    /// Keep the checks that #[unsafe] would omit
+    #[arg(long)]
+    pub safe: bool,
+}
+
+#[derive(Args)]
+pub struct Dev {
+    #[command(flatten)]
+    pub source: Source,
+    /// What to compile for
+    #[arg(long, default_value = "multicore")]
+    pub backend: BackendName,
+    /// Print the intermediate representation after this pass
+    #[arg(long, value_name = "PASS")]
+    pub after: Option<String>,
+    /// Instead of printing that, run this entry point in it, on standard input
+    #[arg(long, short, value_name = "ENTRY", requires = "after")]
+    pub evaluate: Option<String>,
+    /// Print a GPU back end's kernels instead of its C
+    #[arg(long, conflicts_with = "after")]
+    pub kernels: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BackendName {
+    C,
+    Multicore,
+    Cuda,
+    Opencl,
+}
+
+impl From<BackendName> for Backend {
+    fn from(name: BackendName) -> Backend {
+        match name {
+            BackendName::C => Backend::C,
+            BackendName::Multicore => Backend::Multicore,
+            BackendName::Cuda => Backend::Cuda,
+            BackendName::Opencl => Backend::OpenCl,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `kenaz run`: from a program and its arguments to results or a picture.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode, Output, Stdio};
+
+use kenaz::{EntryPoint, Error, Options, Program, Value};
+
+use crate::arguments::Run;
+
+pub fn run(request: &Run) -> Result<ExitCode, Error> {
+    let program = crate::load(&request.source)?;
+    let entry = program.entry_point(&request.entry)?;
+    if let Some(picture) = &request.picture {
+        check_picture(picture, request, &entry)?;
+    }
+    let given = (!request.arguments.is_empty()).then(|| parse_arguments(request, &entry));
+    let given = given.transpose()?;
+    if !request.interpret {
+        return run_compiled(request, &program, &entry, given);
+    }
+    let results = entry.interpret(&given.map_or_else(|| read_input(&entry), Ok)?)?;
+    if let Some(picture) = &request.picture {
+        save_picture(picture, &results[0])?;
+    } else if !request.quiet {
+        print_results(&entry, &results, request.binary)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Each argument is a line, so that an error's line is the argument's number.
+fn parse_arguments(request: &Run, entry: &EntryPoint) -> Result<Vec<Value>, Error> {
+    entry.read_arguments(request.arguments.join("\n").as_bytes()).map_err(|error| {
+        let parameters = entry.parameters();
+        let wanted = if parameters.is_empty() { "nothing".into() } else { parameters.join(", ") };
+        Error::Input(format!("{error}\n`{}` takes {wanted}.", request.entry))
+    })
+}
+
+/// Explains the wait to someone at a terminal.
+fn prompt(entry: &EntryPoint) {
+    if io::stdin().is_terminal() && !entry.parameters().is_empty() {
+        eprintln!("Type {}, and then Ctrl-D.", entry.parameters().join(", "));
+    }
+}
+
+pub fn read_input(entry: &EntryPoint) -> Result<Vec<Value>, Error> {
+    let mut input = Vec::new();
+    if !entry.parameters().is_empty() {
+        prompt(entry);
+        let read = io::stdin().read_to_end(&mut input);
+        read.map_err(|error| Error::System(format!("Cannot read standard input: {error}.")))?;
+    }
+    entry.read_arguments(&input)
+}
+
+/// Prints as an executable does: the parts of one opaque value make one line.
+pub fn print_results(entry: &EntryPoint, results: &[Value], binary: bool) -> Result<(), Error> {
+    let mut previous = None;
+    for (value, opaque) in results.iter().zip(entry.opaque_results()) {
+        match opaque {
+            Some(_) if opaque == previous => {}
+            Some(name) => crate::print(format!("#<opaque {name}>\n").as_bytes())?,
+            None if binary => crate::print(&value.to_binary())?,
+            None => crate::print(format!("{value}\n").as_bytes())?,
+        }
+        previous = opaque;
+    }
+    Ok(())
+}
+
+fn run_compiled(
+    request: &Run,
+    program: &Program,
+    entry: &EntryPoint,
+    given: Option<Vec<Value>>,
+) -> Result<ExitCode, Error> {
+    let compiled =
+        program.compile(Options { backend: request.backend.into(), safe: request.safe })?;
+    crate::warn(&request.source, compiled.warnings())?;
+    let executable = compiled.cached_executable()?;
+    if given.is_none() {
+        prompt(entry);
+    }
+    let output = execute(&mut with_options(executable.command(), request), given)
+        .map_err(|error| Error::System(format!("Cannot run the compiled program: {error}.")))?;
+    match (output.status.code(), &request.picture) {
+        (None, _) => Err(Error::Failure(format!("The program was stopped by {}.", output.status))),
+        (Some(0), Some(picture)) => {
+            let results = kenaz::read_values(&output.stdout);
+            save_picture(
+                picture,
+                &results.map_err(|error| Error::Internal(error.to_string()))?[0],
+            )?;
+            Ok(ExitCode::SUCCESS)
+        }
+        (Some(0), None) => Ok(ExitCode::SUCCESS),
+        (Some(_), _) => Ok(ExitCode::FAILURE),
+    }
+}
+
+fn with_options(mut command: Command, request: &Run) -> Command {
+    command.args(["-e", &request.entry]);
+    command.args((request.binary || request.picture.is_some()).then_some("-b"));
+    command.args(request.quiet.then_some("-n"));
+    command.args(request.num_threads.map(|count| format!("--num-threads={count}")));
+    if let Some(path) = &request.tuning {
+        command.arg("--tuning").arg(path);
+    }
+    if request.picture.is_some() {
+        command.stdout(Stdio::piped());
+    }
+    command
+}
+
+/// Without `arguments`, the program reads our standard input.
+fn execute(command: &mut Command, arguments: Option<Vec<Value>>) -> io::Result<Output> {
+    let Some(arguments) = arguments else { return command.spawn()?.wait_with_output() };
+    let mut child = command.stdin(Stdio::piped()).spawn()?;
+    let mut input = child.stdin.take().expect("the input is piped");
+    // A program that stops reading has failed, and says why itself.
+    let _ = arguments.iter().try_for_each(|value| input.write_all(&value.to_binary()));
+    drop(input);
+    child.wait_with_output()
+}
+
+fn check_picture(path: &Path, request: &Run, entry: &EntryPoint) -> Result<(), Error> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        let remedy = "To keep the results as values, redirect standard output";
+        return Err(Error::Input(format!(
+            "-o saves a picture, whose name ends in .png. {remedy}."
+        )));
+    }
+    if !entry.opaque_results().eq([None]) {
+        let name = &request.entry;
+        return Err(Error::Input(format!("To make a picture, `{name}` must return one array.")));
+    }
+    crate::check_output(path, &request.source.file)
+}
+
+fn save_picture(path: &Path, value: &Value) -> Result<(), Error> {
+    let cannot = |why: String| format!("Cannot write {}: {why}.", path.display());
+    let png = kenaz::encode_png(value).map_err(|why| Error::Input(cannot(why)))?;
+    std::fs::write(path, png).map_err(|error| Error::System(cannot(error.to_string())))
+}

@@ -1,0 +1,154 @@
+//! Keeps the C compiler's outputs between runs.
+//!
+//! An entry is a folder named by the hash of all that went into it. It holds the output and that
+//! file's own hash, is published by renaming, and never changes.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use crate::Error;
+
+const MAX_BYTES: u64 = 256 << 20;
+const OUTPUT: &str = "output";
+const CHECKSUM: &str = "checksum";
+
+pub(crate) struct Cache {
+    folder: PathBuf,
+    max_bytes: u64,
+    /// Stands in where the user has no cache folder to write to.
+    _temporary: Option<TempDir>,
+}
+
+impl Cache {
+    pub fn open() -> Result<Cache, Error> {
+        if let Some(folder) = user_folder()
+            && DirBuilder::new().recursive(true).mode(0o700).create(&folder).is_ok()
+            && tempfile::tempfile_in(&folder).is_ok()
+        {
+            return Ok(Cache { folder, max_bytes: MAX_BYTES, _temporary: None });
+        }
+        let temporary = TempDir::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let folder = temporary.path().to_owned();
+        Ok(Cache { folder, max_bytes: MAX_BYTES, _temporary: Some(temporary) })
+    }
+
+    /// The file that `build` makes of these inputs, built now unless a sound one is kept.
+    pub fn get_or_build(
+        &self,
+        inputs: &[&[u8]],
+        build: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<PathBuf, Error> {
+        let entry = self.folder.join(hash(inputs));
+        if is_sound(&entry) {
+            // The time only orders evictions, so a failure to set it does no harm.
+            let _ = File::open(&entry).and_then(|folder| folder.set_modified(SystemTime::now()));
+            return Ok(entry.join(OUTPUT));
+        }
+        let draft = TempDir::new_in(&self.folder).map_err(Error::file("write in", &self.folder))?;
+        build(&draft.path().join(OUTPUT))?;
+        publish(draft.path(), &entry).map_err(Error::file("write", &entry))?;
+        // Another process may be evicting too.
+        let _ = self.evict(&entry);
+        Ok(entry.join(OUTPUT))
+    }
+
+    /// Removes the entries that were used longest ago, until the rest fit.
+    fn evict(&self, spared: &Path) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for item in fs::read_dir(&self.folder)? {
+            let path = item?.path();
+            if let Ok(output) = fs::metadata(path.join(OUTPUT))
+                && path.join(CHECKSUM).exists()
+            {
+                entries.push((fs::metadata(&path)?.modified()?, output.len(), path));
+            }
+        }
+        entries.sort();
+        let mut total: u64 = entries.iter().map(|(_, bytes, _)| bytes).sum();
+        for (_, bytes, path) in entries {
+            if total > self.max_bytes && path != spared {
+                fs::remove_dir_all(path)?;
+                total -= bytes;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn user_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    variable("KENAZ_CACHE_DIR").or_else(|| Some(caches?.join("kenaz")))
+}
+
+fn hash(parts: &[&[u8]]) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update(part.len().to_le_bytes());
+        hasher.update(part);
+    }
+    format!("{:x}", hasher.finalize())
+}
+
+fn checksum(entry: &Path) -> io::Result<String> {
+    Ok(hash(&[&fs::read(entry.join(OUTPUT))?]))
+}
+
+fn is_sound(entry: &Path) -> bool {
+    let recorded = fs::read_to_string(entry.join(CHECKSUM));
+    matches!((recorded, checksum(entry)), (Ok(recorded), Ok(actual)) if recorded == actual)
+}
+
+/// Where an entry is in the way, it is either damaged or another process's equal work.
+fn publish(draft: &Path, entry: &Path) -> io::Result<()> {
+    fs::write(draft.join(CHECKSUM), checksum(draft)?)?;
+    if fs::rename(draft, entry).is_ok() || is_sound(entry) {
+        return Ok(());
+    }
+    let replaced = fs::remove_dir_all(entry).and_then(|()| fs::rename(draft, entry));
+    if is_sound(entry) { Ok(()) } else { replaced }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cache(max_bytes: u64) -> Cache {
+        let temporary = TempDir::new().unwrap();
+        Cache { folder: temporary.path().to_owned(), max_bytes, _temporary: Some(temporary) }
+    }
+
+    /// Offers `content` for `key`, and gives the file that the cache answers with.
+    fn offer(cache: &Cache, key: &str, content: &str) -> PathBuf {
+        let build = |path: &Path| fs::write(path, content).map_err(Error::file("write", path));
+        cache.get_or_build(&[key.as_bytes()], build).unwrap()
+    }
+
+    #[test]
+    fn an_entry_is_built_again_only_when_damaged() {
+        let cache = cache(MAX_BYTES);
+        let path = offer(&cache, "key", "first");
+        assert_eq!(fs::read(offer(&cache, "key", "second")).unwrap(), b"first");
+        fs::write(path, "firs").unwrap();
+        assert_eq!(fs::read(offer(&cache, "key", "third")).unwrap(), b"third");
+    }
+
+    #[test]
+    fn the_entry_used_longest_ago_is_evicted() {
+        let cache = cache(10);
+        let paths = ["a", "b"].map(|key| offer(&cache, key, "four"));
+        for path in &paths {
+            let entry = File::open(path.parent().unwrap()).unwrap();
+            entry.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        offer(&cache, "a", "four");
+        offer(&cache, "c", "four");
+        assert_eq!(paths.map(|path| path.exists()), [true, false]);
+    }
+}

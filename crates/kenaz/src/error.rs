@@ -1,0 +1,58 @@
+//! What can go wrong, in a form that is ready to show.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use kenaz_base::{Diagnostic, Sources};
+
+/// Errors and warnings about a program, with the source that they quote.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let rendered = self.diagnostics.iter().map(|each| each.render(&self.sources, colour));
+        rendered.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+#[derive(Debug)]
+pub enum Error {
+    /// The program is wrong.
+    Source(Report),
+    /// The request is wrong: the name of an entry point, say, or an argument.
+    Input(String),
+    /// The program failed while it ran.
+    Failure(String),
+    /// A file or a tool is missing or broken.
+    System(String),
+    /// A bug in Kenaz.
+    Internal(String),
+}
+
+impl Error {
+    /// For `map_err`. The `action` is a verb, such as "read".
+    pub(crate) fn file(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+        move |error| Error::System(format!("Cannot {action} {}: {error}.", path.display()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Source(report) => f.write_str(&report.render(false)),
+            Error::Input(text) | Error::Failure(text) | Error::System(text) => f.write_str(text),
+            Error::Internal(text) => write!(f, "internal compiler error: {text}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
