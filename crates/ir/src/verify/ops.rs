@@ -21,6 +21,9 @@ impl Verifier<'_> {
             Op::Assert(assert) => {
                 self.scalar(assert.condition, PrimType::Bool)?;
                 assert.message.iter().try_for_each(|fragment| self.fragment(fragment))?;
+                if self.stage == Stage::Planned {
+                    return Ok(Vec::new());
+                }
                 Type::Scalar(PrimType::Unit)
             }
             Op::Trace(_, value) => return self.operand(*value).map(|_| Vec::new()),
