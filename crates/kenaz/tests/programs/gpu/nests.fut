@@ -1,0 +1,17 @@
+-- A nest gives the same result when it is distributed as when each thread has arrays of its own.
+-- ==
+-- input { 3i64 20i64 true } output { 3697395i32 }
+-- input { 0i64 20i64 false } output { 0i32 }
+-- compiled input { 40000i64 5i64 false } output { -968302656i32 }
+
+def smooth [n] (xs: [n]i32) : [n]i32 = tabulate n (\j -> xs[j] + xs[(j + 1) % n])
+
+def row (n: i64) (mirror: bool) (i: i64) : i32 =
+  let xs = loop xs = tabulate n (\j -> i32.i64 (i + j * j)) for _round < 3 do smooth xs
+  let xs = if mirror then reverse (scan (+) 0 xs) else map (* 3) xs
+  let xs = copy xs with [0] = 5
+  let counts = hist (+) 0 n (map (\x -> i64.i32 x % n) xs) xs
+  let moved = scatter (copy counts) (map (\j -> n - 2 - j) (iota n)) counts
+  in i32.sum (map2 (\x j -> x * i32.i64 j) moved (iota n))
+
+def main (m: i64) (n: i64) (mirror: bool) : i32 = i32.sum (tabulate m (row n mirror))
