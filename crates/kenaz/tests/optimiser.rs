@@ -203,7 +203,9 @@ fn other_folds_of_arrays_are_right() {
     optimise(source, &["[[1, 2, 0], [0, 2, 1], [2, 1, 0]]"]).has(1, "loop").has(0, "copy");
     let source = "def main (a: [][2]i32) =
       scan (\\p q -> [p[0] * q[0], p[1] * q[0] + q[1]]) [1, 0] a";
-    optimise(source, &["[[2, 1], [3, 4], [5, 6]]", "empty([0][2]i32)"]).has(1, "SegScan").has(0, "loop");
+    optimise(source, &["[[2, 1], [3, 4], [5, 6]]", "empty([0][2]i32)"])
+        .has(1, "SegScan")
+        .has(0, "loop");
 }
 
 #[test]
@@ -264,4 +266,26 @@ fn two_levels_are_parallel_unless_an_attribute_forbids_it() {
     optimise(source, MATRICES).has(2, "parallel").has(1, "sequential");
     let source = "def main (a: [][]i32) = #[sequential_outer] map i32.sum a";
     optimise(source, MATRICES).has(1, "sequential SegMap").has(1, "parallel SegRed");
+}
+
+#[test]
+fn partitions_store_no_flags_or_offsets() {
+    let source = "def main (xs: []i32) = partition (> 0) xs";
+    optimise(source, NUMBERS).runs(&["Red", "Scan"]).has(0, "]bool").has(0, "]i64");
+    let source = "def main (xs: []i32) = partition2 (> 2) (< 0) xs";
+    optimise(source, NUMBERS).runs(&["Red", "Scan"]).has(0, "]u8").has(0, "]i64");
+}
+
+#[test]
+fn a_nested_map_fuses_into_the_loop_that_reads_it() {
+    let horner =
+        "def horner (xs: []i32) = loop sum = 0 for x in map (\\x -> x * x) xs do 3 * sum + x\n";
+    optimise(&format!("{horner} def main a = map horner a"), MATRICES).runs(&["Map"]);
+    optimise(&format!("{horner} def main xs = horner xs"), NUMBERS).has(1, "parallel SegMap");
+}
+
+#[test]
+fn a_replicated_replicate_is_one_nest() {
+    let source = "def main n m (x: i32) = replicate n (replicate m x)";
+    optimise(source, &["2 3 7", "0 3 7", "2 -1 7"]).runs(&["Map"]);
 }

@@ -100,8 +100,8 @@ def filter [n] 'a (p: a -> bool) (as: [n]a) : *[]a =
 def partition [n] 'a (p: a -> bool) (as: [n]a) : ?[k].([k]a, [n - k]a) =
   let room = #[scratch] intrinsics.copy as
   let firsts = map p as
-  let (k, _) = (reduce_comm (+) 0 (map intrinsics.i64.bool firsts), ())
   let counts = scan (+) 0 (map intrinsics.i64.bool firsts)
+  let (k, _) = (total counts, ())
   let place first count i = if first then count - 1 else k + i - count
   let sorted = scatter room (map3 place firsts counts (intrinsics.iota n)) as
   in #[unsafe] (sorted[:k], sorted[k:])
@@ -113,12 +113,12 @@ def partition2 [n] 'a (p1: a -> bool) (p2: a -> bool) (as: [n]a)
   let classes = map (\a -> if p1 a then 0u8 else if p2 a then 1 else 2) as
   let tally class = (intrinsics.i64.bool (class == 0), intrinsics.i64.bool (class == 1))
   let add (a, b) (c, d) = (a + c, b + d)
-  let (k, l) = reduce_comm add (0, 0) (map tally classes)
+  let counts = scan add (0, 0) (map tally classes)
+  let (k, l) = (total (map (.0) counts), total (map (.1) counts))
   let place class (firsts, seconds) i =
     if class == 0 then firsts - 1
     else if class == 1 then k + seconds - 1
     else k + l + i - firsts - seconds
-  let counts = scan add (0, 0) (map tally classes)
   let sorted = scatter room (map3 place classes counts (intrinsics.iota n)) as
   in #[unsafe] (sorted[:k], sorted[k:][:l], sorted[k:][l:])
 

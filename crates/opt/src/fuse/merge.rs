@@ -87,7 +87,7 @@ impl Parts {
 }
 
 /// Makes reads of row `index` of the mapped arrays use the rows themselves.
-fn forward_rows(stmts: &mut Vec<Stmt>, index: Var, mapped: &[(Var, Atom)]) {
+pub(super) fn forward_rows(stmts: &mut Vec<Stmt>, index: Var, mapped: &[(Var, Atom)]) {
     let mut body = Body { stmts: std::mem::take(stmts), results: Vec::new() };
     body.walk_mut(&mut |stmt| {
         if let Op::Index(array, _) | Op::View(array, _) = stmt.op

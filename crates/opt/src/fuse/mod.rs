@@ -5,6 +5,7 @@
 //! work is never repeated. A read never moves past a statement that overwrites its array, which would
 //! cost a copy. Each round fuses one more level of a nest.
 
+mod loops;
 mod merge;
 mod node;
 
@@ -23,18 +24,25 @@ const WINDOW: usize = 400;
 
 pub fn fuse(program: &mut Program) {
     for _ in 0..MAX_ROUNDS {
-        let (aliases, effects) = (Aliases::of(program), Effects::of(program));
-        let mut changed = false;
-        for_each_body(program, |body, tables| {
-            let sizes = EqualSizes::default();
-            let mut fuser = Fuser { tables, aliases: &aliases, effects: &effects, sizes };
-            changed |= fuser.body(body);
-        });
-        if !changed {
+        if !round(program, |fuser, body| fuser.body(body)) {
             break;
         }
+    }
+    round(program, |fuser, body| fuser.fuse_loops(body, false));
+}
+
+/// Says whether anything fused, and if so tidies up.
+fn round(program: &mut Program, fuse: fn(&mut Fuser, &mut Body) -> bool) -> bool {
+    let (aliases, effects) = (Aliases::of(program), Effects::of(program));
+    let mut changed = false;
+    for_each_body(program, |body, tables| {
+        let sizes = EqualSizes::default();
+        changed |= fuse(&mut Fuser { tables, aliases: &aliases, effects: &effects, sizes }, body);
+    });
+    if changed {
         crate::simplify(program);
     }
+    changed
 }
 
 #[derive(Clone, Copy, PartialEq)]

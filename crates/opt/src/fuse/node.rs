@@ -75,13 +75,27 @@ impl Node {
         matches!(self.seg().fold, Fold::Scan { .. })
     }
 
+    /// Whether it only maps scalars, each in a bounded number of steps.
+    pub fn is_flat_map(&self) -> bool {
+        let seg = self.seg();
+        matches!(seg.fold, Fold::None)
+            && !self.writes
+            && !self.maps_arrays
+            && !seg.body.any(&mut repeats)
+    }
+
     pub fn mapped(&self) -> &[Var] {
         &self.stmt.results[self.seg().total_count()..][..self.seg().mapped().len()]
     }
 
     /// Whether `later` reads its mapped arrays, and each iteration only its own row of them.
     pub fn feeds(&self, later: &Node) -> bool {
-        let (mapped, index) = (self.mapped(), later.seg().last_axis().index);
+        self.feeds_at(later, later.seg().last_axis().index)
+    }
+
+    /// Whether `later` reads its mapped arrays, and only their row `index`.
+    pub fn feeds_at(&self, later: &Node, index: Var) -> bool {
+        let mapped = self.mapped();
         let is_mapped = |atom: &Atom| atom.as_var().is_some_and(|var| mapped.contains(&var));
         let mut uses_otherwise = |stmt: &Stmt| match &stmt.op {
             Op::Index(_, indices) if indices[0] == index.into() => false,

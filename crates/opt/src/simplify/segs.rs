@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kenaz_ir::{Atom, Fold, Lambda, Op, Operator, SegOp, Substitution, Var};
+use kenaz_ir::{Atom, Builder, Fold, Lambda, Op, Operator, SegOp, Substitution, Var};
 use rustc_hash::FxHashMap;
 
 use super::Simplifier;
@@ -20,6 +20,7 @@ impl Simplifier<'_> {
         if let Some(trips) = self.unrolled_size(seg) {
             return Some(self.unroll_seg(results, seg, trips, certs));
         }
+        self.compute_rows_inside(seg);
         self.nested(certs, |this| this.seg_bodies(seg));
         let mapped = &results[seg.total_count()..][..seg.mapped().len()];
         let mut seen = FxHashMap::default();
@@ -42,6 +43,28 @@ impl Simplifier<'_> {
             _ => self.record_formulas(mapped, seg, certs),
         }
         None
+    }
+
+    /// Makes a map compute a row that it would copy, as in a `replicate` of a `replicate`.
+    fn compute_rows_inside(&mut self, seg: &mut SegOp) {
+        if !matches!(seg.fold, Fold::None) {
+            return;
+        }
+        let mut builder = Builder::new(self.tables, self.place.0);
+        builder.attributes = self.place.1;
+        for row in &mut seg.body.results {
+            let formula = self
+                .known
+                .replaced
+                .atom(*row)
+                .as_var()
+                .and_then(|row| self.known.formulas.get(&row));
+            if formula.is_some_and(|formula| !formula.loads) {
+                *row = tabulate_elements(&mut builder, row.array());
+                self.changed = true;
+            }
+        }
+        seg.body.stmts.append(&mut builder.stmts);
     }
 
     fn seg_bodies(&mut self, seg: &mut SegOp) {
@@ -143,4 +166,14 @@ impl Simplifier<'_> {
         }
         combined
     }
+}
+
+/// A nest of maps that reads each element of the array.
+fn tabulate_elements(builder: &mut Builder, array: Var) -> Atom {
+    let Some(&size) = builder.tables.shape(array).first() else { return array.into() };
+    let copy = builder.tabulate(size, |builder, index| {
+        let row = builder.index(array, &[index]);
+        vec![tabulate_elements(builder, row)]
+    });
+    copy[0].into()
 }
