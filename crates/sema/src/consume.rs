@@ -203,6 +203,10 @@ impl Analysis<'_> {
     /// The value of a variable or of a field of one, without using it.
     fn place(&mut self, term: &Term) -> Checked<Value> {
         match &term.kind {
+            // With type or size arguments, a constant is computed anew at each use.
+            Kind::Var(var, args) if self.tables.is_global(*var) && !args.is_empty() => {
+                Ok(self.fresh(&term.ty))
+            }
             Kind::Var(var, _) if self.tables.is_global(*var) => Ok(self.global(*var, term)),
             Kind::Var(var, _) => {
                 Ok(self.shaped(self.values.get(var).cloned().unwrap_or(Value::Scalar), &term.ty))

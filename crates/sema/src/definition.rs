@@ -248,7 +248,7 @@ impl Checker<'_> {
         let mut globals = Substitution::default();
         for &size in &sizes {
             let unpacked = unpacking(vec![size], variable(var, opened.clone(), span));
-            let ignored = Pat { kind: PatKind::Wildcard, ty: Ty::unit(), span };
+            let ignored = Pat::ignored(span);
             let body = block(vec![(ignored, unpacked)], size_variable(size, span), Ty::SIZE, span);
             let global = self.tables.new_var("size", span, VarKind::Global(Global::Specified));
             let reader = Function { statics: Vec::new(), params: Vec::new(), declared: None, body };

@@ -33,6 +33,8 @@ struct Emitter<'a> {
     /// The variable that holds a size, by its key. Computing it again might be slow, or might read
     /// an array that has been overwritten since.
     known_sizes: FxHashMap<String, VarId>,
+    /// Sizes of an argument that an abstract type does not use. No value has them, and they read 0.
+    phantoms: Vec<VarId>,
     /// Whether this is inside a size.
     in_size: bool,
 }
@@ -58,6 +60,7 @@ impl Checker<'_> {
             trail: Vec::new(),
             captures: Vec::new(),
             known_sizes: FxHashMap::default(),
+            phantoms: Vec::new(),
             in_size: false,
         };
         let mut result_type = typed::Type::Function;

@@ -5,7 +5,7 @@ use kenaz_syntax::ast::{self, Attr, Pattern, PatternKind, TypeArg, TypeExp, Type
 
 use crate::checker::{Checked, Checker, fail};
 use crate::infer::unpacking;
-use crate::term::{Function, Kind, Pat, PatKind, Term, block, size_variable, term, variable};
+use crate::term::{Function, Kind, Pat, Term, block, size_variable, term, variable};
 use crate::typed::{Coercion, Entry, EntryParam, EntryStructure, EntryType, VarId};
 use crate::types::{Arg, Global, Scheme, Ty, VarKind, record_text};
 
@@ -108,7 +108,7 @@ impl Checker<'_> {
         let (mut rest, mut written) =
             (ty.clone(), source.lambda.result.as_ref().map_or(Source::None, Source::Type));
         let (mut params, mut args, mut result_unique) = (Vec::new(), Vec::new(), false);
-        while let Some(arrow) = self.arrow_of(&rest) {
+        while let Some(arrow) = self.tables.arrow(&rest) {
             let pattern = source.lambda.params.get(params.len());
             let param;
             (param, written) =
@@ -154,12 +154,12 @@ impl Checker<'_> {
                 arg.as_var()
                     .map(|var| Pat::var(var, Ty::unit(), arg.span).consuming(param.consumed)),
             );
-            let read =
-                sizes.extract_if(.., |&mut size| self.tables.witnesses(&arg.ty, size)).collect();
-            reads.push((
-                Pat { kind: PatKind::Wildcard, ty: Ty::unit(), span },
-                unpacking(read, arg.clone()),
-            ));
+            let read = sizes
+                .extract_if(.., |&mut size| {
+                    self.tables.size_places(&arg.ty).iter().any(|(it, _)| it.as_var() == Some(size))
+                })
+                .collect();
+            reads.push((Pat::ignored(span), unpacking(read, arg.clone())));
             if !matches!(self.tables.resolve(&arg.ty), Ty::Prim(_)) {
                 let checked = self.tables.new_var(&*param.name, arg.span, VarKind::Named);
                 let check = term(

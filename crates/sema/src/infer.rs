@@ -98,6 +98,10 @@ impl Checker<'_> {
         let mut name: &Ident = names.next().unwrap_or(&path.last);
         let start = name.span;
         let mut item = self.lookup(Space::Terms, name)?;
+        if path.qualifiers.is_empty() && name.name.starts_with('_') {
+            let error = Diagnostic::error(start, "a name that starts with `_` cannot be used");
+            return Err(error.help("the `_` says that it is unused; remove it").into());
+        }
         let value = loop {
             match item {
                 Item::Value(var, scheme) => break self.mention(var, &scheme, start.to(name.span)),
@@ -171,17 +175,10 @@ impl Checker<'_> {
     fn coerce(&mut self, value: &Exp, annotation: &TypeExp, span: Span) -> Checked<Term> {
         let since = self.tables.mark(span);
         let (value, (ty, _)) = (self.infer(value)?, self.annotation(annotation)?);
-        let any_sizes = self.with_fresh_shape(&ty, span);
+        let any_sizes = self.tables.with_fresh_shape(&ty, span);
         self.expect(&any_sizes, &value.ty, value.span, "`:>` can change sizes, but not types")?;
         let _ = self.tables.unify_outlines(&ty, &value.ty, since, span);
         Ok(term(Kind::Coerce(Coercion::Written), vec![value], ty, span))
-    }
-
-    /// The same type, with the sizes of its shape yet to be inferred.
-    fn with_fresh_shape(&mut self, ty: &Ty, span: Span) -> Ty {
-        let count = self.tables.shape_sizes(ty).len();
-        let sizes: Vec<Term> = (0..count).map(|_| self.tables.fresh_size(span)).collect();
-        self.tables.with_shape(ty, &mut sizes.into_iter())
     }
 }
 

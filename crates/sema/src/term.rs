@@ -161,6 +161,10 @@ impl Pat {
         Pat { kind: PatKind::Var(var), ty, span }
     }
 
+    pub fn ignored(span: Span) -> Pat {
+        Pat { kind: PatKind::Wildcard, ty: Ty::unit(), span }
+    }
+
     /// The same pattern, with a `*` if `consumes`.
     pub fn consuming(self, consumes: bool) -> Pat {
         let (ty, span) = (self.ty.clone(), self.span);

@@ -297,6 +297,15 @@ impl Tables {
         }
     }
 
+    pub fn arrow(&self, ty: &Ty) -> Option<Rc<Arrow>> {
+        if let Ty::Arrow(arrow) = self.resolve(ty) { Some(arrow) } else { None }
+    }
+
+    /// One for each parameter of a curried function.
+    pub fn arrows(&self, ty: &Ty) -> impl Iterator<Item = Rc<Arrow>> + use<'_> {
+        std::iter::successors(self.arrow(ty), |outer| self.arrow(&outer.result))
+    }
+
     pub fn expand(&self, definition: &TypeDef, args: &[Arg]) -> Ty {
         let pairs = definition.params.iter().copied().zip(args.iter().cloned());
         self.substitute(&definition.ty, &pairs.collect())
@@ -307,6 +316,12 @@ impl Tables {
         let ty = self.resolve(ty);
         let own = self.own_lifting(&ty);
         ty.inner_types().into_iter().map(|inner| self.lifting(inner)).fold(own, Lifting::max)
+    }
+
+    pub fn mentions_abstract(&self, ty: &Ty, id: AbstractId) -> bool {
+        let ty = self.resolve(ty);
+        matches!(ty, Ty::Abstract(other, _) if other == id)
+            || ty.inner_types().into_iter().any(|inner| self.mentions_abstract(inner, id))
     }
 
     fn own_lifting(&self, ty: &Ty) -> Lifting {

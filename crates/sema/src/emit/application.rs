@@ -86,6 +86,7 @@ impl Emitter<'_> {
         Ok(match self.tables.vars[var].kind {
             VarKind::Global(Global::Defined(def)) => ExpKind::Global(def, statics),
             VarKind::Global(_) => ExpKind::Hole(Type::Function),
+            _ if self.phantoms.contains(&var) => ExpKind::Literal(0i64.into()),
             _ => ExpKind::Local(self.read(var, term.span)?, statics),
         })
     }

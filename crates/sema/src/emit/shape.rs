@@ -6,7 +6,7 @@ use super::{Emitter, local};
 use crate::builtin::Builtin;
 use crate::checker::Checked;
 use crate::term::{Kind, Term};
-use crate::typed::{Exp, ExpKind, Pattern, ShapeStep, Size, SizeBinding, StaticArg, Type, VarId};
+use crate::typed::{Exp, ExpKind, Pattern, Size, SizeBinding, StaticArg, Type, VarId};
 use crate::types::{Arg, Global, Ty, VarKind};
 
 #[derive(Clone, Copy)]
@@ -177,13 +177,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn size_bindings(&mut self, vars: &[VarId], ty: &Ty) -> Vec<SizeBinding> {
-        let mut places = Vec::new();
-        self.find_sizes(ty, &mut Vec::new(), &mut places);
+        let places = self.tables.size_places(ty);
         let mut bindings = Vec::new();
         for &var in vars {
             self.bind(var);
             let place = places.iter().find(|(size, _)| size.as_var() == Some(var));
-            bindings.extend(place.map(|(_, path)| SizeBinding { var, path: path.clone() }));
+            match place {
+                Some((_, path)) => bindings.push(SizeBinding { var, path: path.clone() }),
+                None => self.phantoms.push(var),
+            }
         }
         for (size, path) in places {
             if !self.is_cheap(&size) {
@@ -193,44 +195,5 @@ impl Emitter<'_> {
             }
         }
         bindings
-    }
-
-    fn find_sizes(
-        &self,
-        ty: &Ty,
-        path: &mut Vec<ShapeStep>,
-        places: &mut Vec<(Term, Vec<ShapeStep>)>,
-    ) {
-        let ty = self.tables.reveal(ty);
-        let inner: Vec<(ShapeStep, &Ty)> = match &ty {
-            Ty::Array(size, row) => {
-                places.push((self.tables.resolve_size(size).clone(), path.clone()));
-                vec![(ShapeStep::Row, row)]
-            }
-            Ty::Record(fields) => {
-                fields.iter().enumerate().map(|(at, (_, ty))| (ShapeStep::Field(at), ty)).collect()
-            }
-            Ty::Sum(all) => {
-                let payloads = all.iter().enumerate().flat_map(|(constructor, (_, parts))| {
-                    parts
-                        .iter()
-                        .enumerate()
-                        .map(move |(at, ty)| (ShapeStep::Payload(constructor, at), ty))
-                });
-                payloads.collect()
-            }
-            Ty::Exists(hidden, inner) => {
-                self.find_sizes(inner, path, places);
-                return places.retain(|(size, _)| {
-                    !self.tables.size_mentions(size).vars.iter().any(|it| hidden.contains(it))
-                });
-            }
-            _ => return,
-        };
-        for (step, ty) in inner {
-            path.push(step);
-            self.find_sizes(ty, path, places);
-            path.pop();
-        }
     }
 }

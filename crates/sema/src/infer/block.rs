@@ -4,10 +4,11 @@ use kenaz_base::{Diagnostic, Span};
 use kenaz_syntax::ast::{self, Binding, Exp, Ident, Lifting, Pattern};
 use rustc_hash::FxHashSet;
 
+use super::pattern::bound_names;
 use crate::checker::{Checked, Checker, distinct};
 use crate::scope::{Item, Space};
-use crate::term::{Kind, Pat, Term, block, term};
-use crate::types::{Scheme, Ty, VarKind};
+use crate::term::{Function, Kind, Pat, Term, block, term};
+use crate::types::{Horizon, Scheme, Ty, VarKind};
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, bindings: &[Binding], body: &Exp, span: Span) -> Checked<Term> {
@@ -67,7 +68,9 @@ impl Checker<'_> {
         if sizes.is_empty() {
             return Ok((self.bind_pattern(pattern, &value.ty)?, value));
         }
-        distinct("size", sizes)?;
+        let mut names = sizes.to_vec();
+        bound_names(pattern, &mut names);
+        distinct("variable", &names)?;
         let metas: Vec<Term> = sizes.iter().map(|size| self.tables.fresh_size(size.span)).collect();
         for (size, meta) in sizes.iter().zip(&metas) {
             self.scopes.bind(Space::Terms, size.name.clone(), Item::Size(meta.clone()));
@@ -98,17 +101,7 @@ impl Checker<'_> {
             inner.function_body(head, &source.lambda)
         })?;
         self.require_used_sizes(&function.statics, &ty)?;
-        for meta in function
-            .params
-            .iter()
-            .flat_map(|it| self.tables.mentions(&it.ty).sizes)
-            .collect::<Vec<_>>()
-        {
-            let slot = &self.tables.size_metas[meta];
-            if slot.solution.is_none() && slot.horizon >= since {
-                function.statics.push(self.tables.solve_with_variable(meta, VarKind::Named, *span));
-            }
-        }
+        self.generalise_sizes(&mut function, since);
         let var = self.tables.new_var(name.clone(), *span, VarKind::Named);
         self.tables.vars[var].unused = true;
         let scheme = Scheme { params: function.statics.clone(), ty: ty.clone() };
@@ -116,5 +109,25 @@ impl Checker<'_> {
         let whole = span.to(source.lambda.body.span);
         let value = term(Kind::Lambda(function.into()), Vec::new(), Ty::clone(&ty), whole);
         Ok((Pat::var(var, ty, *span), value))
+    }
+
+    /// Makes a size parameter of each size of a parameter that nothing outside constrains.
+    fn generalise_sizes(&mut self, function: &mut Function, since: Horizon) {
+        let open: Vec<_> =
+            function.params.iter().map(|param| self.tables.mentions(&param.ty)).collect();
+        // An unsolved type is shared by all uses of the function, with the sizes in its outline.
+        let unsolved = open.iter().flat_map(|mentions| &mentions.types);
+        let shared: Vec<_> =
+            unsolved.flat_map(|&meta| self.tables.mentions(&Ty::Meta(meta)).sizes).collect();
+        for meta in open.into_iter().flat_map(|mentions| mentions.sizes) {
+            let slot = &self.tables.size_metas[meta];
+            if slot.solution.is_none() && slot.horizon >= since && !shared.contains(&meta) {
+                function.statics.push(self.tables.solve_with_variable(
+                    meta,
+                    VarKind::Named,
+                    slot.span,
+                ));
+            }
+        }
     }
 }

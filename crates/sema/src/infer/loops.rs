@@ -25,7 +25,7 @@ impl Checker<'_> {
             ast::LoopForm::While(_) => None,
         };
         let since = self.tables.mark(span);
-        let ty = self.with_fresh_shape(&init.ty, span);
+        let ty = self.tables.with_fresh_shape(&init.ty, span);
         let (pattern, form, control, body) = self.scoped(|inner| -> Checked<_> {
             let pattern = inner.bind_pattern(&source.pattern, &ty)?;
             let (form, control) = inner.loop_form(&source.form, outer.unwrap_or(init.clone()))?;
@@ -69,7 +69,7 @@ impl Checker<'_> {
             Diagnostic::error(body.span, "the loop's body does not fit its parameters")
                 .label(pattern.span, "the parameters")
         };
-        let outline = self.with_fresh_shape(&pattern.ty, span);
+        let outline = self.tables.with_fresh_shape(&pattern.ty, span);
         self.expect_or(&outline, &body.ty, body.span, |_| wrong_body())?;
         let [current, first, next] =
             [&pattern.ty, &init.ty, &body.ty].map(|ty| self.tables.shape_sizes(ty));

@@ -184,7 +184,7 @@ impl Checker<'_> {
         let old = self.field_type(&record, field)?;
         let message = format!("the field `{}` must keep its type", field.name);
         let ty = if let Ty::Record(fields) = self.tables.resolve(&record.ty) {
-            let new = self.with_fresh_shape(&old, span);
+            let new = self.tables.with_fresh_shape(&old, span);
             self.expect(&new, &value.ty, value.span, &message)?;
             let renew = |(name, ty): &(Name, Ty)| {
                 (name.clone(), if *name == field.name { &new } else { ty }.clone())

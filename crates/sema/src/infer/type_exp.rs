@@ -11,6 +11,9 @@ use crate::term::{Kind, Term, size_variable};
 use crate::typed::VarId;
 use crate::types::{Arg, Arrow, Ty, TypeDef, Unique, VarKind, field_order};
 
+/// A tag is one byte.
+const CONSTRUCTOR_LIMIT: usize = 256;
+
 pub struct Written {
     pub ty: Ty,
     pub unique: Unique,
@@ -148,20 +151,27 @@ impl Checker<'_> {
         Ok(size)
     }
 
+    /// Whether a size passes something that it did not make itself to a consuming parameter.
     fn consumes_argument(&self, size: &Term) -> bool {
-        let mut arrows = std::iter::successors(
-            size.children.first().map(|it| self.tables.resolve(&it.ty)),
-            |ty| {
-                if let Ty::Arrow(arrow) = ty {
-                    Some(self.tables.resolve(&arrow.result))
-                } else {
-                    None
-                }
-            },
-        );
-        let is_call = matches!(size.kind, Kind::Apply { .. });
-        (is_call && arrows.any(|ty| matches!(ty, Ty::Arrow(arrow) if arrow.consumes)))
+        let (Kind::Apply { .. }, Some((function, args))) =
+            (&size.kind, size.children.split_first())
+        else {
+            return size.children.iter().any(|child| self.consumes_argument(child));
+        };
+        let mut params = self.tables.arrows(&function.ty).zip(args);
+        params.any(|(arrow, arg)| arrow.consumes && !self.is_new(arg))
             || size.children.iter().any(|child| self.consumes_argument(child))
+    }
+
+    fn is_new(&self, value: &Term) -> bool {
+        match (&value.kind, &value.children[..]) {
+            (Kind::Apply { .. }, [function, _, more @ ..]) => self
+                .tables
+                .arrows(&function.ty)
+                .nth(more.len())
+                .is_some_and(|arrow| arrow.unique.any()),
+            (kind, _) => matches!(kind, Kind::Array | Kind::Range(_) | Kind::String(_)),
+        }
     }
 
     fn array_type(
@@ -172,7 +182,7 @@ impl Checker<'_> {
         anonymous: &mut Vec<VarId>,
     ) -> Checked<Written> {
         let size = self.written_size(size, span, anonymous)?;
-        let Written { ty, unique, lifting } = self.written_type(row, anonymous)?;
+        let Written { ty, lifting, .. } = self.written_type(row, anonymous)?;
         if lifting > Lifting::Unlifted {
             let reason = if lifting == Lifting::Sizes {
                 "this may hide a size"
@@ -183,8 +193,7 @@ impl Checker<'_> {
                 .here(reason)
                 .into());
         }
-        let unique = if unique.any() { Unique::Yes } else { Unique::No };
-        Ok(Written { ty: Ty::Array(size, ty.into()), unique, lifting })
+        Ok(Written { ty: Ty::Array(size, ty.into()), unique: Unique::No, lifting })
     }
 
     fn record_type(
@@ -210,6 +219,12 @@ impl Checker<'_> {
         anonymous: &mut Vec<VarId>,
     ) -> Checked<Written> {
         distinct("constructor", source.iter().map(|(name, _)| name))?;
+        if let Some((name, _)) = source.get(CONSTRUCTOR_LIMIT) {
+            return fail(
+                name.span,
+                format!("a sum can have at most {CONSTRUCTOR_LIMIT} constructors"),
+            );
+        }
         let (mut constructors, mut unique, mut lifting) =
             (Vec::new(), Unique::No, Lifting::Unlifted);
         for (name, parts) in source {

@@ -10,7 +10,7 @@ use super::{Body, Module, Parametric};
 use crate::checker::{Checked, Checker, Failure, fail};
 use crate::infer::unpacking;
 use crate::scope::{Item, Members, Space, nearest};
-use crate::term::{Function, Kind, Pat, Term, block, variable};
+use crate::term::{Function, Kind, Pat, Term, block, size_constant, variable};
 use crate::typed::VarId;
 use crate::types::{AbstractId, Arg, Global, Scheme, Ty, TypeDef, VarKind};
 
@@ -151,11 +151,7 @@ impl Checker<'_> {
     }
 
     /// Whether a definition has the parameters and the lifting that a declaration asks for.
-    pub(super) fn can_define(
-        &self,
-        declared: &TypeDef,
-        definition: &TypeDef,
-    ) -> Result<(), &'static str> {
+    fn can_define(&self, declared: &TypeDef, definition: &TypeDef) -> Result<(), &'static str> {
         self.same_params(declared, definition)?;
         match self.declared_lifting(definition) {
             lifting if lifting <= declared.lifting => Ok(()),
@@ -166,7 +162,11 @@ impl Checker<'_> {
         }
     }
 
-    fn same_params(&self, declared: &TypeDef, definition: &TypeDef) -> Result<(), &'static str> {
+    pub(super) fn same_params(
+        &self,
+        declared: &TypeDef,
+        definition: &TypeDef,
+    ) -> Result<(), &'static str> {
         let fits = |(&wanted, &found)| match (
             self.tables.param_lifting(wanted),
             self.tables.param_lifting(found),
@@ -265,7 +265,8 @@ impl Checker<'_> {
                 .help("make it a function of `()`")
                 .into());
         }
-        let first_meta = self.tables.type_metas.next_key();
+        let (first_meta, first_size) =
+            (self.tables.type_metas.next_key(), self.tables.size_metas.len());
         let (mut hidden, mut params, mut bindings) = (Vec::new(), Vec::new(), Vec::new());
         let ty = self.tables.open_params(&wanted.1.ty, span, &mut hidden);
         let value = self.mention(found.0, found.1, found_span);
@@ -275,7 +276,7 @@ impl Checker<'_> {
         }
         // A size that an abstract type hides is read from the argument.
         let (mut rest, mut args) = (ty, Vec::new());
-        while let Some(arrow) = self.arrow_of(&rest).filter(|_| !hidden.is_empty()) {
+        while let Some(arrow) = self.tables.arrow(&rest).filter(|_| !hidden.is_empty()) {
             let var = arrow
                 .binder
                 .unwrap_or_else(|| self.tables.new_var("argument", span, VarKind::Named));
@@ -283,24 +284,23 @@ impl Checker<'_> {
                 .extract_if(.., |&mut size| self.tables.witnesses(&arrow.param, size))
                 .collect();
             let argument = variable(var, arrow.param.clone(), found_span);
-            bindings.push((
-                Pat { kind: crate::term::PatKind::Wildcard, ty: Ty::unit(), span },
-                unpacking(read, argument.clone()),
-            ));
-            params.push(Pat::var(var, arrow.param.clone(), span).consuming(arrow.consumes));
+            bindings.push((Pat::ignored(span), unpacking(read, argument.clone())));
+            params.push(Pat::var(var, Ty::unit(), span).consuming(arrow.consumes));
             args.push(argument);
             rest = arrow.result.clone();
         }
         // No value has any of the sizes that are left, so the function cannot depend on them.
         bindings.extend(
-            hidden
-                .into_iter()
-                .map(|size| (Pat::var(size, Ty::SIZE, span), crate::term::size_constant(0, span))),
+            hidden.into_iter().map(|size| (Pat::var(size, Ty::SIZE, span), size_constant(0, span))),
         );
         let call =
             if args.is_empty() { value } else { self.apply_to_terms(value, args, found_span)? };
         let body = block(bindings, call, rest.clone(), found_span);
         self.settle_types(first_meta)?;
+        // The module type hides these too: they are the sizes of payloads that are absent.
+        for slot in self.tables.size_metas.values_mut().skip(first_size) {
+            slot.solution.get_or_insert_with(|| size_constant(0, span));
+        }
         let function = Function { statics: wanted.1.params.clone(), params, declared: None, body };
         self.emit_definition(wanted.0, &function, &rest, &[]).map(drop)
     }
@@ -312,10 +312,6 @@ impl Checker<'_> {
             Arg::Size(size) => self.tables.resolve_size(size).as_var() == Some(param),
         };
         matches!(&value.kind, Kind::Var(_, args) if args.len() == params.len() && args.iter().zip(params).all(is_param))
-    }
-
-    pub fn arrow_of(&self, ty: &Ty) -> Option<Rc<crate::types::Arrow>> {
-        if let Ty::Arrow(arrow) = self.tables.resolve(ty) { Some(arrow) } else { None }
     }
 }
 

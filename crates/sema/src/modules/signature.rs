@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Body, Module};
 use crate::checker::{Checked, Checker, fail};
-use crate::scope::{Item, Members, Space};
+use crate::scope::{Item, Key, Members, Space};
 use crate::types::{AbstractId, AbstractType, Global, Scheme, Ty, TypeDef, Unique, VarKind};
 
 pub struct Specified {
@@ -68,8 +68,7 @@ impl Checker<'_> {
                     let included = self.signature(source)?;
                     abstracts.extend(included.abstracts);
                     for (key, item) in &self.structure(included.module, source.span)?.items {
-                        self.scopes.bind(key.0, key.1.clone(), item.clone());
-                        members.items.insert(key.clone(), item.clone());
+                        self.add_spec(&mut members, &mut abstracts, key.clone(), item.clone());
                     }
                     continue;
                 }
@@ -77,10 +76,32 @@ impl Checker<'_> {
             if !own.insert((space, name.name.clone())) {
                 return fail(name.span, format!("`{}` is specified twice", name.name));
             }
-            self.scopes.bind(space, name.name.clone(), item.clone());
-            members.items.insert((space, name.name.clone()), item);
+            self.add_spec(&mut members, &mut abstracts, (space, name.name.clone()), item);
         }
         Ok(Specified { module: Module::Structure(members.into()), abstracts })
+    }
+
+    /// A type that is specified again, by an `include`, is still one type.
+    fn add_spec(
+        &mut self,
+        members: &mut Members,
+        abstracts: &mut Vec<AbstractId>,
+        key: Key,
+        item: Item,
+    ) {
+        if let (Some(Item::Type(old)), Item::Type(new)) = (members.items.get(&key), &item)
+            && let Some(id) = old.declares.filter(|id| abstracts.contains(id))
+            && self.same_params(old, new).is_ok()
+        {
+            if self.tables.mentions_abstract(&new.ty, id) {
+                return;
+            }
+            abstracts.retain(|&other| other != id);
+            let shadowed = &mut self.tables.abstracts[id];
+            (shadowed.definition, shadowed.transparent) = (Some(new.clone()), true);
+        }
+        self.scopes.bind(key.0, key.1.clone(), item.clone());
+        members.items.insert(key, item);
     }
 
     fn value_spec(
@@ -152,7 +173,7 @@ impl Checker<'_> {
             }
         };
         let definition = self.type_definition(params, source)?;
-        if let Err(reason) = self.can_define(&declared, &definition) {
+        if let Err(reason) = self.same_params(&declared, &definition) {
             return Err(Diagnostic::error(
                 source.span,
                 format!("this cannot define `{}`", path.last.name),

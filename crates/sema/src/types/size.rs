@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use kenaz_base::Span;
 use kenaz_syntax::ast::Literal;
 
 use super::{Arg, Tables, Ty};
 use crate::term::{Kind, Term};
+use crate::typed::{ShapeStep, VarId};
 
 /// The most nodes that a size may have. Without a limit, doubling an array in each of a few dozen
 /// lines would give a size too large to traverse.
@@ -114,7 +116,7 @@ impl Tables {
     }
 
     /// Whether `var` is the whole of a size that can be read from a value of this type.
-    pub fn witnesses(&self, ty: &Ty, var: crate::typed::VarId) -> bool {
+    pub fn witnesses(&self, ty: &Ty, var: VarId) -> bool {
         self.shape_sizes(ty).iter().any(|size| size.as_var() == Some(var))
     }
 
@@ -130,5 +132,58 @@ impl Tables {
             |(_, rest), inner| self.with_shape(inner, *rest),
             |(own, _), size| own.next().unwrap_or_else(|| size.clone()),
         )
+    }
+
+    /// Each size that a value of this type really has, whatever modules hide, and the way to it.
+    pub fn size_places(&self, ty: &Ty) -> Vec<(Term, Vec<ShapeStep>)> {
+        let mut places = Vec::new();
+        self.find_sizes(ty, &mut Vec::new(), &mut places);
+        places
+    }
+
+    fn find_sizes(
+        &self,
+        ty: &Ty,
+        path: &mut Vec<ShapeStep>,
+        places: &mut Vec<(Term, Vec<ShapeStep>)>,
+    ) {
+        let ty = self.reveal(ty);
+        let inner: Vec<(ShapeStep, &Ty)> = match &ty {
+            Ty::Array(size, row) => {
+                places.push((self.resolve_size(size).clone(), path.clone()));
+                vec![(ShapeStep::Row, row)]
+            }
+            Ty::Record(fields) => {
+                fields.iter().enumerate().map(|(at, (_, ty))| (ShapeStep::Field(at), ty)).collect()
+            }
+            Ty::Sum(all) => {
+                let payloads = all.iter().enumerate().flat_map(|(constructor, (_, parts))| {
+                    parts
+                        .iter()
+                        .enumerate()
+                        .map(move |(at, ty)| (ShapeStep::Payload(constructor, at), ty))
+                });
+                payloads.collect()
+            }
+            Ty::Exists(hidden, inner) => {
+                self.find_sizes(inner, path, places);
+                return places.retain(|(size, _)| {
+                    !self.size_mentions(size).vars.iter().any(|it| hidden.contains(it))
+                });
+            }
+            _ => return,
+        };
+        for (step, ty) in inner {
+            path.push(step);
+            self.find_sizes(ty, path, places);
+            path.pop();
+        }
+    }
+
+    /// The same type, with the sizes of its shape yet to be inferred.
+    pub fn with_fresh_shape(&mut self, ty: &Ty, span: Span) -> Ty {
+        let count = self.shape_sizes(ty).len();
+        let sizes: Vec<Term> = (0..count).map(|_| self.fresh_size(span)).collect();
+        self.with_shape(ty, &mut sizes.into_iter())
     }
 }

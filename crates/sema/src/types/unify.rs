@@ -172,6 +172,7 @@ impl Unifier<'_> {
     fn results(&mut self, expected: &Ty, found: &Ty) -> Unified {
         if let Ty::Meta(meta) = self.tables.resolve(found)
             && self.tables.type_metas[meta].demands.lifting > Lifting::Unlifted
+            && matches!(self.tables.type_metas[meta].outline, Outline::Any)
             && self.tables.has_existential(expected)
         {
             return self.solve(meta, &self.tables.resolve(expected), true);
@@ -185,6 +186,14 @@ impl Unifier<'_> {
 
     fn solve(&mut self, meta: TypeMeta, ty: &Ty, meta_is_found: bool) -> Unified {
         let orient = |error: Mismatch| if meta_is_found { error.flipped() } else { error };
+        if self.lenient.is_some()
+            && matches!(self.tables.type_metas[meta].outline, Outline::Constructors(_))
+        {
+            // The payloads that are known keep their own sizes.
+            let own = self.tables.with_fresh_shape(ty, self.span);
+            self.exactly(&[Ty::Meta(meta)], std::slice::from_ref(&own)).map_err(orient)?;
+            return self.types(&own, ty);
+        }
         self.fit_outline(meta, ty).map_err(orient)?;
         let (horizon, demands) =
             (self.tables.type_metas[meta].horizon, self.tables.type_metas[meta].demands);

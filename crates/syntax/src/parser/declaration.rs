@@ -82,7 +82,7 @@ impl Parser<'_> {
             return Err(self.unexpected("a name").into());
         }
         let left = self.atomic_pattern()?;
-        if self.peek().kind != Kind::Symbol {
+        if !self.at_operator() {
             let error = self.unexpected("an operator");
             return Err(error
                 .label(left.span, "a definition names one thing, not a pattern")
