@@ -98,6 +98,13 @@ impl<'b, 't> Spread<'b, 't> {
                 }
             }
         }
+        // One kernel stores all the scalars, rather than one for each.
+        for result in &mut rest.results {
+            if self.b.tables.shape(*result).is_empty() && self.nest.stored(*result).is_none() {
+                *result = self.b.bind(self.b.tables.type_of(*result), Op::Atom(*result)).into();
+                self.pending.extend(self.b.stmts.pop());
+            }
+        }
         self.flush(&rest)?;
         rest.results.into_iter().map(|result| self.manifest(result)).collect()
     }
