@@ -1,0 +1,197 @@
+//! The `kenaz` command as a user meets it, above all on bad input.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const SUM: &str = "def main (scale: f32) (xs: []f32) = scale * f32.sum xs\n";
+const BACKENDS: [&str; 3] = ["--interpret", "--backend=c", "--backend=multicore"];
+
+/// A folder that holds `p.fut`.
+struct Project(TempDir);
+
+impl Project {
+    fn new(source: impl AsRef<[u8]>) -> Project {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("p.fut"), source).unwrap();
+        Project(folder)
+    }
+
+    fn command(&self, program: &str, input: &str) -> Command {
+        let input_path = self.0.path().join("input");
+        fs::write(&input_path, input).unwrap();
+        let mut command = Command::new(program);
+        command.current_dir(&self.0).stdin(fs::File::open(input_path).unwrap());
+        command.env("KENAZ_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+        command
+    }
+
+    fn kenaz(&self, words: &[&str]) -> Command {
+        self.kenaz_on(words, "")
+    }
+
+    fn kenaz_on(&self, words: &[&str], input: &str) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_kenaz"), input);
+        command.args(words);
+        command
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+trait Expect {
+    fn succeeds(&mut self) -> Output;
+    fn prints(&mut self, expected: &str);
+    /// Exits with 1, and says each of these.
+    fn fails(&mut self, expected: &[&str]);
+}
+
+impl Expect for Command {
+    #[track_caller]
+    fn succeeds(&mut self) -> Output {
+        let output = self.output().unwrap();
+        assert!(output.status.success(), "{self:?}: {}", text(&output.stderr));
+        output
+    }
+
+    #[track_caller]
+    fn prints(&mut self, expected: &str) {
+        assert_eq!(text(&self.succeeds().stdout), expected, "{self:?}");
+    }
+
+    #[track_caller]
+    fn fails(&mut self, expected: &[&str]) {
+        let output = self.output().unwrap();
+        let message = text(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{self:?}: {message}");
+        assert!(expected.iter().all(|part| message.contains(part)), "{self:?}: {message}");
+    }
+}
+
+#[test]
+fn arguments_come_from_the_line_or_from_standard_input() {
+    let project = Project::new(SUM);
+    for backend in BACKENDS {
+        project.kenaz(&["run", "p.fut", "-2f32", "[1, 2, 3.25]", backend]).prints("-12.5f32\n");
+        project.kenaz_on(&["run", "p.fut", backend], "\u{feff}0.5\r\n[1]\r\n").prints("0.5f32\n");
+        project.kenaz(&["run", "p.fut", backend, "-n", "1", "[1]"]).prints("");
+    }
+}
+
+#[test]
+fn an_executable_is_named_after_its_source() {
+    let project = Project::new(SUM);
+    project.kenaz(&["multicore", "p.fut"]).prints("");
+    project.command(project.0.path().join("p").to_str().unwrap(), "0.5 [3]").prints("1.5f32\n");
+    project.kenaz(&["c", "p.fut", "-o", "./p.fut"]).fails(&["it is the program's source"]);
+    project.kenaz(&["c", "p.fut", "-o", "absent/p"]).fails(&["its folder does not exist"]);
+}
+
+#[test]
+fn a_changed_import_is_not_served_from_the_cache() {
+    let project = Project::new("import \"answer\"\ndef main = answer\n");
+    for answer in ["1i32\n", "2i32\n"] {
+        fs::write(project.0.path().join("answer.fut"), format!("def answer = {answer}")).unwrap();
+        project.kenaz(&["run", "p.fut"]).prints(answer);
+    }
+}
+
+#[test]
+fn a_matrix_is_saved_as_a_picture() {
+    let project = Project::new("def main n = tabulate_2d n 3 (\\i j -> u32.i64 (i * j))\n");
+    project.kenaz(&["run", "p.fut", "2", "-o", "a.png"]).prints("");
+    project.kenaz(&["run", "p.fut", "2", "-o", "b.png", "--interpret"]).prints("");
+    assert_eq!(project.read("a.png")[12..24], *b"IHDR\0\0\0\x03\0\0\0\x02");
+    assert_eq!(project.read("a.png"), project.read("b.png"));
+    project.kenaz(&["run", "p.fut", "2", "-o", "a.jpg"]).fails(&[".png"]);
+    Project::new(SUM).kenaz(&["run", "p.fut", "1", "[1]", "-o", "a.png"]).fails(&["matrix"]);
+}
+
+#[test]
+fn a_wrong_program_shows_its_line() {
+    for line in ["def main (x: i32) = (x + ", "def main (x: i32) : bool = x"] {
+        let project = Project::new(format!("-- A comment.\n{line}"));
+        for subcommand in ["check", "run", "c", "multicore", "opencl", "cuda"] {
+            project.kenaz(&[subcommand, "p.fut"]).fails(&["p.fut:2:", line.trim()]);
+        }
+    }
+}
+
+#[test]
+fn an_unreadable_source_is_named() {
+    Project::new("").kenaz(&["check", "absent.fut"]).fails(&["Cannot read absent.fut"]);
+    Project::new(b"-- caf\xe9\n").kenaz(&["check", "p.fut"]).fails(&["p.fut", "UTF-8"]);
+    let windows = Project::new("\u{feff}-- A comment.\r\ndef main = 1i32\r\n");
+    windows.kenaz(&["run", "p.fut", "--interpret"]).prints("1i32\n");
+}
+
+#[test]
+fn warnings_can_be_silenced_or_fatal() {
+    let project = Project::new("def main (x: i32) = let unused = x in x\n");
+    assert!(text(&project.kenaz(&["check", "p.fut"]).succeeds().stderr).contains("unused"));
+    assert_eq!(text(&project.kenaz(&["check", "p.fut", "-w"]).succeeds().stderr), "");
+    project.kenaz(&["c", "p.fut", "--Werror"]).fails(&["unused", "--Werror"]);
+}
+
+#[test]
+fn a_failed_check_gives_its_values_and_position() {
+    let project = Project::new(
+        "entry index (xs: []i32) (i: i64) = xs[i]\n\
+         entry size (xs: []i32) (n: i64) = xs :> [n]i32\n\
+         entry divide (xs: []i32) (n: i32) = map (/ (n - 7)) xs\n\
+         entry claim (xs: []i32) (n: i64) = assert (n < 7) xs\n\
+         entry unchecked (xs: []i32) (i: i64) = #[unsafe] xs[i]\n",
+    );
+    for backend in BACKENDS {
+        let run =
+            |entry| project.kenaz(&["run", "p.fut", backend, "--safe", "-e", entry, "[1, 2]", "7"]);
+        run("index").fails(&["Index [7] out of bounds for array of shape [2]", "p.fut:1"]);
+        run("size").fails(&["[2]", "[7]", "p.fut:2"]);
+        run("divide").fails(&["division by zero", "p.fut:3"]);
+        run("claim").fails(&["n < 7", "p.fut:4"]);
+        run("unchecked").fails(&["Index [7]", "p.fut:5"]);
+    }
+}
+
+#[test]
+fn wrong_input_names_the_parameter() {
+    let project = Project::new(SUM);
+    let pair = Project::new("def main [n] (xs: [n]i32) (ys: [n]i32) = map2 (+) xs ys\n");
+    for backend in BACKENDS {
+        let run = ["run", "p.fut", backend];
+        project.kenaz_on(&run, "true [1]").fails(&["`scale`", "line 1, column 1"]);
+        project.kenaz_on(&run, "1\n[[1]]").fails(&["`xs`", "line 2"]);
+        project.kenaz_on(&run, "1").fails(&["`xs`"]);
+        project.kenaz_on(&run, "1 [1] 1").fails(&["line 1, column 7"]);
+        project.kenaz(&run).args(["1", "2"]).fails(&["`xs`", "takes scale: f32, xs: []f32"]);
+        project.kenaz(&run).args(["-e", "other"]).fails(&["`other`", "main"]);
+        pair.kenaz_on(&run, "[1] [1, 2]").fails(&["ys"]);
+    }
+}
+
+#[test]
+fn a_missing_c_compiler_is_named() {
+    let project = Project::new(SUM);
+    project.kenaz(&["c", "p.fut"]).env("CC", "absent-cc").fails(&["`absent-cc`", "Install"]);
+    project.kenaz(&["c", "p.fut"]).env("CFLAGS", "--absent-flag").fails(&["absent-flag"]);
+    let interpret = ["run", "p.fut", "--interpret", "0.5", "[1]"];
+    project.kenaz(&interpret).env("CC", "absent-cc").prints("0.5f32\n");
+}
+
+/// The variables hide any device that this machine has.
+#[test]
+fn a_missing_driver_or_device_is_named() {
+    let project = Project::new(SUM);
+    let run = |backend| project.kenaz(&["run", "p.fut", "--backend", backend, "1", "[1]"]);
+    run("cuda").env("CUDA_VISIBLE_DEVICES", "").fails(&["CUDA", "NVIDIA"]);
+    let mut opencl = run("opencl");
+    opencl.env("OCL_ICD_VENDORS", project.0.path()).env_remove("OCL_ICD_FILENAMES");
+    opencl.fails(&["OpenCL", "Install"]);
+}

@@ -1,0 +1,60 @@
+//! Finds out which GPU back ends can run here, and compiles CUDA kernels where they cannot run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, OnceLock};
+
+use kenaz::{Backend, Options, Program};
+use libtest_mimic::{Completion, Failed};
+
+use crate::{compile, execute, repository};
+
+/// Why the back end cannot run here, if it cannot.
+pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
+    static PROBES: [OnceLock<Result<Option<String>, Failed>>; 2] = [const { OnceLock::new() }; 2];
+    PROBES[usize::from(backend == Backend::Cuda)].get_or_init(|| probe(backend)).clone()
+}
+
+fn probe(backend: Backend) -> Result<Option<String>, Failed> {
+    let program = Program::load(&repository().join("examples/statistics.fut"))?;
+    let failure = execute(&compile(&program, backend)?, &["-n"], "[1]")?.err();
+    Ok(failure.as_deref().and_then(absence))
+}
+
+/// The first sentence of a message about a missing tool or device. Any other failure is for the
+/// tests to show.
+fn absence(message: &str) -> Option<String> {
+    let signs = ["Cannot find", "There is no OpenCL device", "needs an NVIDIA GPU"];
+    let sentence = message.trim_start_matches("Error: ").lines().next()?.split(". ").next()?;
+    signs.iter().any(|sign| message.contains(sign)).then(|| sentence.to_string())
+}
+
+/// A skip, unless `KENAZ_REQUIRE` lists the tool.
+pub fn skip(tool: &str, reason: &str) -> Result<Completion, Failed> {
+    let required = std::env::var("KENAZ_REQUIRE").unwrap_or_default();
+    if required.split(',').any(|name| name == tool) {
+        return Err(format!("KENAZ_REQUIRE lists {tool}. {reason}").into());
+    }
+    Ok(Completion::ignored_with(format!("skipped: {reason}")))
+}
+
+static NVRTC_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let executable = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvrtc");
+    let status = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"))
+        .current_dir(repository())
+        .args(["-Icrates/codegen/runtime", "crates/kenaz/tests/programs/nvrtc.c"])
+        .args(["-lm", "-lpthread", "-ldl", "-o"])
+        .arg(&executable)
+        .status();
+    assert!(status.expect("a C compiler").success());
+    executable
+});
+
+pub fn compile_kernels(path: &Path) -> Result<Completion, Failed> {
+    let compiled = Program::load(path)?.compile(Options { backend: Backend::Cuda, safe: false })?;
+    let kernels = compiled.kernels().ok_or("there are no kernels")?;
+    match execute(&NVRTC_DRIVER, &[], kernels)? {
+        Ok(_) => Ok(Completion::Completed),
+        Err(message) => skip("nvrtc", &absence(&message).ok_or(message)?),
+    }
+}

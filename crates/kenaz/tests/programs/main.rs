@@ -1,0 +1,163 @@
+//! Runs the test blocks of every Futhark program in the repository, on every back end.
+//!
+//! A test is named `BACKEND::PATH`, so that `cargo test --test programs multicore::` picks some.
+
+mod blocks;
+mod gpu;
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kenaz::{Backend, Error, Options, Program, Value};
+use kenaz_data::{TEST_TOLERANCE, mismatch};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use regex::Regex;
+use tempfile::TempPath;
+
+use blocks::{Blocks, Case, Expectation};
+
+const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benchmarks/workloads"];
+const BACKENDS: [(&str, Backend); 4] = [
+    ("c", Backend::C),
+    ("multicore", Backend::Multicore),
+    ("opencl", Backend::OpenCl),
+    ("cuda", Backend::Cuda),
+];
+
+/// The results of a run, or its message.
+type Outcome = Result<Vec<Value>, String>;
+
+fn main() {
+    let mut paths = Vec::new();
+    for folder in FOLDERS {
+        find_programs(&repository().join(folder), &mut paths);
+    }
+    paths.sort();
+    let trials = paths.into_iter().flat_map(trials).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+fn find_programs(folder: &Path, found: &mut Vec<PathBuf>) {
+    for path in folder.read_dir().unwrap().map(|item| item.unwrap().path()) {
+        if path.is_dir() {
+            find_programs(&path, found);
+        } else if path.extension().is_some_and(|extension| extension == "fut") {
+            found.push(path);
+        }
+    }
+}
+
+fn trials(path: PathBuf) -> Vec<Trial> {
+    let relative = path.strip_prefix(repository()).unwrap().display().to_string();
+    let name = |mode: &str| format!("{mode}::{relative}");
+    let blocks = match blocks::read(&std::fs::read_to_string(&path).unwrap()) {
+        Ok(blocks) => blocks,
+        Err(message) => return vec![Trial::test(name("check"), || Err(message.into()))],
+    };
+    if blocks.cases.is_empty() {
+        return vec![Trial::test(name("check"), move || check(&path, blocks.rejection))];
+    }
+    let shared = Arc::new((path.clone(), blocks));
+    let kernels = Trial::ignorable_test(name("nvrtc"), move || gpu::compile_kernels(&path));
+    let compiled = BACKENDS.map(|(mode, backend)| {
+        let shared = shared.clone();
+        Trial::ignorable_test(name(mode), move || run_compiled(&shared.0, &shared.1, mode, backend))
+    });
+    let interpreted = Trial::test(name("interpret"), move || interpret(&shared.0, &shared.1));
+    [interpreted].into_iter().chain(compiled).chain([kernels]).collect()
+}
+
+fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
+    match (Program::load(path), rejection) {
+        (Ok(_), None) => Ok(()),
+        (Ok(_), Some(_)) => Err("the program was accepted".into()),
+        (Err(error @ Error::Source(_)), Some(pattern)) => {
+            Ok(matches(&error.to_string(), &pattern)?)
+        }
+        (Err(error), _) => Err(error.into()),
+    }
+}
+
+fn interpret(path: &Path, blocks: &Blocks) -> Result<(), Failed> {
+    let program = Program::load(path)?;
+    judge_all(blocks.cases.iter().filter(|case| !case.compiled_only), |name, case| {
+        let entry = program.entry_point(name)?;
+        let arguments = entry.read_arguments(case.input.as_bytes())?;
+        Ok(entry.interpret(&arguments).map_err(|error| format!("Error: {error}")))
+    })
+}
+
+fn run_compiled(
+    path: &Path,
+    blocks: &Blocks,
+    mode: &str,
+    backend: Backend,
+) -> Result<Completion, Failed> {
+    if backend.is_gpu()
+        && let Some(reason) = gpu::obstacle(backend)?
+    {
+        return gpu::skip(mode, &reason);
+    }
+    let executable = compile(&Program::load(path)?, backend)?;
+    judge_all(&blocks.cases, |name, case| {
+        let output = if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
+        execute(&executable, &[output, "-e", name], &case.input)
+    })?;
+    Ok(Completion::Completed)
+}
+
+fn compile(program: &Program, backend: Backend) -> Result<TempPath, Failed> {
+    let executable = tempfile::NamedTempFile::new()?.into_temp_path();
+    program.compile(Options { backend, safe: false })?.write_executable(&executable)?;
+    Ok(executable)
+}
+
+fn execute(executable: &Path, options: &[&str], input: &str) -> Result<Outcome, Failed> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input.as_bytes())?;
+    file.rewind()?;
+    let output = std::process::Command::new(executable).args(options).stdin(file).output()?;
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    match output.status.code() {
+        Some(0) => Ok(Ok(kenaz::read_values(&output.stdout)?)),
+        Some(1) => Ok(Err(message)),
+        _ => Err(format!("{}\n{message}", output.status).into()),
+    }
+}
+
+fn judge_all<'a>(
+    cases: impl IntoIterator<Item = &'a Case>,
+    run: impl Fn(&str, &Case) -> Result<Outcome, Failed>,
+) -> Result<(), Failed> {
+    for case in cases {
+        for name in &case.entries {
+            let verdict = judge(run(name, case)?, &case.expectation);
+            verdict.map_err(|fault| format!("`{name}` on {{ {} }}: {fault}", case.input))?;
+        }
+    }
+    Ok(())
+}
+
+fn judge(outcome: Outcome, expectation: &Expectation) -> Result<(), String> {
+    match (outcome, expectation) {
+        (Err(message), Expectation::Failure(pattern)) => matches(&message, pattern),
+        (Err(message), _) => Err(message),
+        (Ok(_), Expectation::Failure(pattern)) => Err(format!("no failure like /{pattern}/")),
+        (Ok(_), Expectation::Success) => Ok(()),
+        (Ok(results), Expectation::Values(text)) => {
+            let expected =
+                kenaz::read_values(text.as_bytes()).map_err(|error| error.to_string())?;
+            mismatch(&results, &expected, TEST_TOLERANCE).map_or(Ok(()), Err)
+        }
+    }
+}
+
+fn matches(message: &str, pattern: &str) -> Result<(), String> {
+    let regex = Regex::new(&format!("(?s){pattern}")).map_err(|error| error.to_string())?;
+    if regex.is_match(message) { Ok(()) } else { Err(format!("no /{pattern}/ in:\n{message}")) }
+}
