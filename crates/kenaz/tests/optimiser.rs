@@ -289,3 +289,16 @@ fn a_replicated_replicate_is_one_nest() {
     let source = "def main n m (x: i32) = replicate n (replicate m x)";
     optimise(source, &["2 3 7", "0 3 7", "2 -1 7"]).runs(&["Map"]);
 }
+
+#[test]
+fn an_unused_component_is_not_scattered() {
+    let source = "def main (xs: []i32) = map (.0) (filter (.1) (zip xs (map (> 0) xs)))";
+    optimise(source, NUMBERS).runs(&["Scan"]).has(0, "]bool");
+}
+
+#[test]
+fn the_fields_of_a_concatenation_share_one_branch() {
+    let source = "def main (xs: []i32) (ys: []i32) =
+      map (\\(x, y) -> x - y) (zip xs (reverse xs) ++ zip ys (reverse ys))";
+    optimise(source, &["[1, 2] [3, 5, 9]"]).runs(&["Map"]).has(1, "if");
+}

@@ -4,7 +4,10 @@
 //! found in the same linear time as any other.
 
 use cranelift_entity::EntityRef;
-use kenaz_ir::{Atom, Fold, Loop, LoopForm, Op, Program, SegOp, Stmt, Substitution, Tables, Var};
+use kenaz_ir::{
+    Atom, Fold, Loop, LoopForm, Op, Program, SegOp, Stmt, Substitution, Tables, Target, Var,
+};
+use rustc_hash::FxHashMap;
 
 use crate::edit::retain_flagged;
 use crate::inspect::{Effects, is_handle};
@@ -17,8 +20,8 @@ pub fn remove_dead_code(program: &mut Program) {
 pub(crate) fn sweep(program: &mut Program) -> bool {
     let root = program.tables.types.len();
     let effects = Effects::of(program);
-    let mut graph =
-        Graph { tables: &program.tables, effects, root, heads: vec![END; root + 1], edges: vec![] };
+    let (heads, edges, scattered) = (vec![END; root + 1], Vec::new(), Scattered::default());
+    let mut graph = Graph { tables: &program.tables, effects, root, heads, edges, scattered };
     graph.stmts(&program.constants, root);
     for function in program.functions.values() {
         for &var in function.params.iter().chain(&function.results) {
@@ -28,8 +31,9 @@ pub(crate) fn sweep(program: &mut Program) -> bool {
         function.body.results.iter().for_each(|&result| graph.needs(root, result));
         graph.stmts(&function.body.stmts, root);
     }
-    let live = graph.reachable();
-    let mut sweeper = Sweeper { tables: &mut program.tables, live, next: root + 1, changed: false };
+    let (live, scattered) = (graph.reachable(), graph.scattered);
+    let mut sweeper =
+        Sweeper { tables: &mut program.tables, live, scattered, next: root + 1, changed: false };
     sweeper.stmts(&mut program.constants);
     program.functions.values_mut().for_each(|function| sweeper.stmts(&mut function.body.stmts));
     sweeper.changed
@@ -40,6 +44,9 @@ type Node = usize;
 
 const END: u32 = u32::MAX;
 
+/// For the handle of a target with no operator, its results. Each of those lives or dies alone.
+type Scattered = FxHashMap<Var, Vec<Var>>;
+
 struct Graph<'a> {
     tables: &'a Tables,
     effects: Effects,
@@ -47,6 +54,7 @@ struct Graph<'a> {
     /// For each node, the start of a list of what it needs, linked through `edges`.
     heads: Vec<u32>,
     edges: Vec<(u32, u32)>,
+    scattered: Scattered,
 }
 
 impl Graph<'_> {
@@ -101,6 +109,13 @@ impl Graph<'_> {
             }
             Op::Loop(repeat) => self.repeat(repeat, results, node),
             Op::Seg(seg) => self.seg(seg, results, node),
+            Op::Write { handle, indices, values } if self.scattered.contains_key(handle) => {
+                self.edge(handle.index(), node);
+                indices.iter().for_each(|&index| self.needs(node, index));
+                for (array, &value) in self.scattered[handle].clone().into_iter().zip(values) {
+                    self.needs(array.index(), value);
+                }
+            }
             _ => {
                 results.iter().for_each(|&result| self.needs(node, result));
                 op.for_each_operand(|atom| {
@@ -108,6 +123,8 @@ impl Graph<'_> {
                     // A write, or a call that may write, lives as long as its target.
                     if let Some(handle) = atom.as_var().filter(|&var| is_handle(var, self.tables)) {
                         self.edge(handle.index(), node);
+                        let arrays = self.scattered.get(&handle).cloned().unwrap_or_default();
+                        arrays.into_iter().for_each(|array| self.needs(node, array));
                     }
                 });
             }
@@ -133,17 +150,22 @@ impl Graph<'_> {
         mapped.iter().zip(seg.mapped()).for_each(|(array, &row)| self.needs(array.index(), row));
         self.fold(seg, totals, node);
         for target in &seg.targets {
-            let mut group = vec![target.handle];
-            group.extend(written.split_off(..target.arrays.len()).unwrap_or_default());
-            let handle = target.handle.index();
-            target.arrays.iter().for_each(|&array| self.needs(handle, array));
-            if let Some(operator) = &target.operator {
-                group.extend(&operator.lambda.params);
-                let used = operator.neutral.iter().chain(&operator.lambda.body.results);
-                used.for_each(|&atom| self.needs(handle, atom));
-            }
-            self.tie(&group);
+            self.target(target, written.split_off(..target.arrays.len()).unwrap_or_default());
         }
+    }
+
+    fn target(&mut self, target: &Target, results: &[Var]) {
+        for (result, &array) in results.iter().zip(&target.arrays) {
+            self.needs(result.index(), array);
+            self.needs(result.index(), target.handle);
+        }
+        let Some(operator) = &target.operator else {
+            self.scattered.insert(target.handle, results.to_vec());
+            return;
+        };
+        let all = self.tie(&[&[target.handle], results, &operator.lambda.params].concat());
+        let used = operator.neutral.iter().chain(&operator.lambda.body.results);
+        used.for_each(|&atom| self.needs(all, atom));
     }
 
     fn fold(&mut self, seg: &SegOp, totals: &[Var], node: Node) {
@@ -194,6 +216,7 @@ impl Graph<'_> {
 struct Sweeper<'a> {
     tables: &'a mut Tables,
     live: Vec<bool>,
+    scattered: Scattered,
     next: Node,
     changed: bool,
 }
@@ -234,9 +257,21 @@ impl Sweeper<'_> {
             Op::Seg(seg) => {
                 let mapped = &kept[seg.total_count()..][..seg.mapped().len()];
                 seg.targets.retain(|target| self.live[target.handle.index()]);
+                for target in &mut seg.targets {
+                    self.prune_scattered(target.handle, &mut target.arrays);
+                }
                 self.prune_fold(seg, mapped);
             }
+            Op::Write { handle, values, .. } => self.prune_scattered(*handle, values),
             _ => {}
+        }
+    }
+
+    /// Keeps the items that belong to the live arrays of a target.
+    fn prune_scattered<T>(&self, handle: Var, items: &mut Vec<T>) {
+        if let Some(results) = self.scattered.get(&handle) {
+            let live: Vec<bool> = results.iter().map(|result| self.live[result.index()]).collect();
+            retain_flagged(items, &live);
         }
     }
 

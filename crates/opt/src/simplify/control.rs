@@ -5,10 +5,13 @@ use kenaz_ir::{Atom, Body, Loop, LoopForm, Op, Stmt, Substitution, Type, Var};
 use rustc_hash::FxHashMap;
 
 use super::Simplifier;
-use crate::inspect::{can_speculate, repeats, size_of};
+use crate::edit::add_certs;
+use crate::inspect::{can_speculate, is_array, repeats, size_of};
 
 /// What both branches together may cost, in additions, for a selection to replace them.
 const SELECT_BUDGET: usize = 16;
+/// The most results of a branch that is joined with its neighbour.
+const MAX_JOINED: usize = 32;
 const TINY_TRIPS: i64 = 4;
 /// The most statements that unrolling may produce, unasked and asked.
 const UNROLL_BUDGET: usize = 400;
@@ -42,7 +45,35 @@ impl Simplifier<'_> {
                 self.replace(result, first.into(), &[]);
             }
         }
+        self.join_with_previous(stmt);
         None
+    }
+
+    /// Takes in the statement just before, if both choose scalars by one condition.
+    fn join_with_previous(&mut self, stmt: &mut Stmt) {
+        let condition_of = |stmt: &Stmt| match stmt.op {
+            Op::If(condition, ..) if stmt.results.len() <= MAX_JOINED => Some(condition),
+            _ => None,
+        };
+        let is_scalar = |stmt: &Stmt| {
+            stmt.results.iter().all(|&var| !is_array(var, self.tables)) && !stmt.any(&mut repeats)
+        };
+        let Some(mut previous) = self.out.pop_if(|previous| {
+            condition_of(previous).is_some_and(|condition| Some(condition) == condition_of(stmt))
+                && stmt.certs.iter().all(|cert| !previous.results.contains(cert))
+                && is_scalar(previous)
+                && is_scalar(stmt)
+        }) else {
+            return;
+        };
+        for (first, second) in previous.op.bodies_mut().into_iter().zip(stmt.op.bodies_mut()) {
+            Substitution::of(&previous.results, &first.results).apply(second, self.tables);
+            second.stmts.splice(0..0, first.stmts.drain(..));
+            second.results.splice(0..0, first.results.drain(..));
+        }
+        stmt.results.splice(0..0, previous.results);
+        add_certs(&mut stmt.certs, &previous.certs);
+        self.changed = true;
     }
 
     /// Whether all of it can run unconditionally at little cost.
