@@ -25,6 +25,27 @@ impl Convention {
         var
     }
 
+    /// Gives each array the sizes that the opening checks hold it to, so that a constant row length
+    /// is a constant stride. Nothing is read before those checks.
+    fn adopt_checked_sizes(&self, stmts: &[ir::Stmt], tables: &mut ir::Tables) {
+        let is_given = |size: &Atom| size.as_var().is_none_or(|var| self.sizes.contains(&var));
+        let mut renamed: Vec<(Var, Var)> = self.values.iter().map(|&var| (var, var)).collect();
+        for stmt in stmts {
+            match stmt.op {
+                ir::Op::Atom(Atom::Var(array)) if stmt.certs.is_empty() => {
+                    let ty = tables.type_of(stmt.results[0]);
+                    if let Some((latest, param)) = renamed.iter_mut().find(|(var, _)| *var == array)
+                        && ty.shape().iter().all(is_given)
+                    {
+                        (*latest, tables.types[*param]) = (stmt.results[0], ty);
+                    }
+                }
+                ir::Op::Prim(..) | ir::Op::Assert(_) => {}
+                _ => break,
+            }
+        }
+    }
+
     fn flags(&self, of_values: impl IntoIterator<Item = bool>) -> Vec<bool> {
         self.sizes.iter().map(|_| false).chain(of_values).collect()
     }
@@ -47,6 +68,7 @@ impl<'a> Lowerer<'a> {
             })
         });
         let returned: Vec<Atom> = returned?;
+        params.adopt_checked_sizes(&stmts, self.b.tables);
         let passed = returned.into_iter().zip(&result_parts).filter(|(_, part)| part.is_some());
         let returned: Vec<Atom> = passed.map(|(leaf, _)| leaf).collect();
         let sizes = returned.iter().flat_map(|&leaf| self.b.tables.shape(leaf));

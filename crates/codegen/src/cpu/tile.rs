@@ -42,15 +42,21 @@ fn tile_all(stmts: Vec<Stmt>, tables: &mut kenaz_ir::Tables) -> Vec<Stmt> {
 fn tile_nest(stmt: &mut Stmt, b: &mut Builder) -> bool {
     let Op::Seg(seg) = &mut stmt.op else { return false };
     let [.., row, column] = seg.space[..] else { return false };
-    // The last row may run twice, which only plain stores can bear.
-    let mut size = 0;
-    let resists = seg.body.any(&mut |stmt| {
+    // The last row may run twice, which only stores to memory that it does not read can bear.
+    let (mut size, outside) = (0, seg.body.free_vars(b.tables));
+    let (mut loaded, mut stored) = (VarSet::default(), VarSet::default());
+    let has_effects = seg.body.any(&mut |stmt| {
         size += 1;
-        matches!(
-            stmt.op,
-            Op::Write { .. } | Op::Call(..) | Op::Trace(..) | Op::Memory(Memory::Trace { .. })
-        )
+        match stmt.op {
+            Op::Memory(Memory::Load(buffer, _)) => loaded.extend([buffer]),
+            Op::Memory(Memory::Store(buffer, ..)) => stored.extend([buffer]),
+            Op::Write { .. } | Op::Call(..) | Op::Trace(..) => return true,
+            Op::Memory(Memory::Trace { .. }) => return true,
+            _ => {}
+        }
+        false
     });
+    let resists = has_effects || loaded.intersection(&stored).any(|both| outside.contains(both));
     let is_small = |axis: Axis| axis.size.as_i64().is_some_and(|size| size < 2 * ROWS_AT_A_TIME);
     if resists
         || size > LONGEST_BODY
@@ -155,11 +161,6 @@ fn can_fail(stmt: &Stmt) -> bool {
 fn pack_panels(body: &mut Body, row: Var, column: Var, b: &mut Builder, panels: &mut Vec<Var>) {
     let mut known = body.free_vars(b.tables);
     known.swap_remove(&row);
-    body.walk(&mut |stmt| {
-        if let Op::Memory(Memory::Store(buffer, ..)) = stmt.op {
-            known.swap_remove(&buffer);
-        }
-    });
     let outside = known.clone();
     let mut movable =
         Movable { known, by_column: [column].into_iter().collect(), stmts: Vec::new() };

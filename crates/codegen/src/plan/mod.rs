@@ -1,7 +1,7 @@
 //! Memory planning: replaces arrays by buffers and flat indices.
 //!
 //! Destinations are passed down, so that a producer writes where its result is wanted. A destination
-//! is always memory that nothing reads yet, which is the whole proof that this is safe.
+//! is memory that nothing reads yet, which needs no proof; `short_circuit` has the one exception.
 
 mod control;
 mod dead_code;
@@ -9,17 +9,19 @@ mod in_place;
 mod layout;
 mod references;
 mod segmented;
+mod short_circuit;
 
 use kenaz_base::{Diagnostic, PrimType, Scalar};
 use kenaz_ir::{
     Atom, Body, Builder, Function, Lambda, Memory, Op, Program, Stmt, Substitution, Type, Var,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use dead_code::remove_dead_code;
 use in_place::Roots;
 use layout::Layout;
 use segmented::Sink;
+use short_circuit::Sums;
 
 pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
     let Some(origin) = program.functions.values().next().map(|function| function.origin) else {
@@ -40,6 +42,9 @@ pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
         wishes: FxHashMap::default(),
         sinks: FxHashMap::default(),
         axis_sizes: FxHashMap::default(),
+        sums: Sums::default(),
+        originals: FxHashSet::default(),
+        written_early: FxHashSet::default(),
         tables: Vec::new(),
         inside_seg: false,
     };
@@ -89,6 +94,11 @@ struct Planner<'a> {
     wishes: FxHashMap<Var, Layout>,
     sinks: FxHashMap<Var, Sink>,
     axis_sizes: FxHashMap<Var, Atom>,
+    sums: Sums,
+    /// Allocations and parameters of functions. One that is overwritten overlaps no other.
+    originals: FxHashSet<Var>,
+    /// The arrays that were made in the slice that they update.
+    written_early: FxHashSet<Var>,
     /// Tables become constants of the program, so that a device receives each once.
     tables: Vec<Stmt>,
     inside_seg: bool,
@@ -135,7 +145,9 @@ impl Planner<'_> {
     fn storage(&mut self, var: Var) -> Layout {
         let layout = self.wishes.remove(&var).unwrap_or_else(|| {
             let (element, shape) = (self.b.tables.element(var), self.shape(var));
-            Layout::allocate(&mut self.b, element, shape)
+            let layout = Layout::allocate(&mut self.b, element, shape);
+            self.originals.insert(layout.buffer);
+            layout
         });
         self.arrays.insert(var, layout.clone());
         layout
@@ -164,7 +176,12 @@ impl Planner<'_> {
                 }
             }
         }
-        body.stmts.into_iter().for_each(|stmt| self.stmt(stmt));
+        let mut stmts = body.stmts.into_iter();
+        while let Some(stmt) = stmts.next() {
+            self.sums.note(&stmt);
+            self.short_circuit(&stmt, stmts.as_slice(), &body.results);
+            self.stmt(stmt);
+        }
         let values: Vec<Value> = body.results.iter().map(|&result| self.value(result)).collect();
         for (value, place) in values.iter().zip(places) {
             if let Some(place) = place {
@@ -192,6 +209,7 @@ impl Planner<'_> {
                 let mut parts = planner.parts_for(param);
                 parts.truncate(if is_entry { 1 } else { 2 });
                 planner.define_from_parts(param, &parts);
+                planner.originals.insert(parts[0]);
                 consumed.extend(parts.iter().map(|_| overwritten));
                 params.extend(parts);
             }
@@ -236,6 +254,11 @@ impl Planner<'_> {
                 let dense = self.densify(self.arrays[&array].clone());
                 let shape = self.shape(results[0]);
                 Value::Array(Layout::row_major(&mut self.b, dense.buffer, dense.offset, shape))
+            }
+            Op::Update { array, value: Atom::Var(value), .. }
+                if self.written_early.contains(&value) =>
+            {
+                self.value(array.into())
             }
             Op::Update { array, view, value } => {
                 let place = self.view(array, &view, self.atoms(self.b.tables.shape(value)));

@@ -301,7 +301,8 @@ impl<'a> Machine<'a> {
         let saved: Vec<Value> = own.iter().map(|&var| self.values[var].clone()).collect();
         *self.active.entry(id).or_default() += 1;
         self.depth += 1;
-        self.bind(&function.params, args)?;
+        // Not checked: an entry point's types state sizes that it has yet to check.
+        function.params.iter().zip(args).for_each(|(&param, arg)| self.values[param] = arg);
         let results = self.body(&function.body)?;
         self.depth -= 1;
         *self.active.entry(id).or_default() -= 1;
