@@ -54,9 +54,9 @@ impl Checker<'_> {
         let undeclared = self.tables.fresh_type(Lifting::Functions, name.span);
         let head = self.function_head(&source.type_params, lambda, None)?;
         self.reject_hidden_sizes_in_result(&head, lambda)?;
-        let shadowed = self.scopes.find(&(Space::Terms, name.name.clone()));
+        // An earlier meaning of the name wins, so that a new `+` can be written with the old one.
         if !lambda.params.is_empty()
-            && !matches!(shadowed, Some(Item::Value(param, _)) if *param > var)
+            && self.scopes.find(&(Space::Terms, name.name.clone())).is_none()
         {
             let scheme = self.own_scheme(&head, lambda, &undeclared)?;
             self.scopes.bind(Space::Terms, name.name.clone(), Item::Value(var, scheme.into()));

@@ -13,6 +13,8 @@ use crate::types::Unique;
 /// One leaf of a loop's parameters.
 struct Carried {
     root: RootId,
+    /// Whether its type has a `*`.
+    marked: bool,
     consumed: bool,
     first: Vec<RootId>,
     next: Vec<RootId>,
@@ -44,7 +46,8 @@ impl Analysis<'_> {
             self.roll_back(log_length).into_iter().map(|it| it.root).collect();
         for ((leaf, first), next) in carried.iter_mut().zip(first.leaves()).zip(next.leaves()) {
             (leaf.first, leaf.next) = (first.to_vec(), next.to_vec());
-            leaf.consumed |= consumed.contains(&leaf.root);
+            leaf.consumed =
+                consumed.contains(&leaf.root) || leaf.marked && !self.only_reads_borrowed(leaf);
         }
         self.spread_consumption(&mut carried, body)?;
         self.keep_outer_uses(first_use);
@@ -87,10 +90,23 @@ impl Analysis<'_> {
                 pattern.span,
                 owner,
             );
-            carried.push(Carried { root, consumed, first: Vec::new(), next: Vec::new() });
+            carried.push(Carried {
+                root,
+                marked: consumed,
+                consumed,
+                first: Vec::new(),
+                next: Vec::new(),
+            });
             vec![root]
         });
         self.bind(pattern, value, Owner::Local(self.depth));
+    }
+
+    /// Whether a parameter with a `*` starts as an array that cannot be consumed, and is replaced by
+    /// the first iteration. If the body does not overwrite it either, it need not be consumed.
+    fn only_reads_borrowed(&self, leaf: &Carried) -> bool {
+        let is_owned = |&root: &RootId| matches!(self.roots[root].owner, Owner::Local(depth) if depth + 1 >= self.depth);
+        !leaf.first.iter().all(is_owned) && !leaf.next.contains(&leaf.root)
     }
 
     /// What goes into a consumed parameter is consumed by the next iteration.

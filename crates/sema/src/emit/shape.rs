@@ -62,15 +62,7 @@ impl Emitter<'_> {
                 Type::Acc(self.type_within(array, need, hidden)?.into())
             }
             // Only in a parametric module that has no argument yet, whose code never runs.
-            Ty::Abstract(..) | Ty::Meta(_) => {
-                if let Need::Required(span) = need {
-                    self.tables
-                        .shape_sizes(ty)
-                        .iter()
-                        .try_for_each(|size| self.size(size, span).map(drop))?;
-                }
-                Type::Record(Vec::new())
-            }
+            Ty::Abstract(..) | Ty::Meta(_) => Type::Record(Vec::new()),
         })
     }
 

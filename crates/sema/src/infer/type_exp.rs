@@ -323,7 +323,9 @@ impl Checker<'_> {
     pub fn declared_lifting(&self, definition: &TypeDef) -> Lifting {
         let revealed =
             definition.declares.map(|id| &self.tables.abstracts[id]).filter(|it| it.transparent);
-        revealed.and_then(|it| it.definition.as_ref()).map_or(definition.lifting, |it| it.lifting)
+        revealed
+            .and_then(|it| it.definition.as_ref())
+            .map_or(definition.lifting, |it| it.lifting.min(definition.lifting))
     }
 
     fn reject_lifted_elements(&mut self, ty: &Ty, span: Span) -> Checked<()> {

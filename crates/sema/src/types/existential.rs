@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use kenaz_base::Span;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Arg, Arrow, Substitution, Tables, Ty};
-use crate::term::{Term, size_variable};
+use crate::term::{Term, size_variable, term};
 use crate::typed::VarId;
 
 impl Tables {
@@ -79,22 +79,11 @@ impl Tables {
 
     fn close_over(&mut self, ty: &Ty, departing: &FxHashSet<VarId>) -> Result<Ty, VarId> {
         let (mut ty, mut sizes) = (ty.clone(), Vec::new());
-        // Plain variables go first, so that `([k]a, [n - k]a)` keeps the relation of its sizes.
-        for plain in [true, false] {
-            let mut replacements = FxHashMap::default();
-            for size in self.shape_sizes(&ty) {
-                let mentioned = self.size_mentions(&size).vars;
-                if size.as_var().is_some() == plain
-                    && mentioned.iter().any(|var| departing.contains(var))
-                {
-                    replacements.entry(self.size_key(&size)).or_insert_with(|| {
-                        let var = self.unknown_size(size.span, "it depends on this");
-                        sizes.push(var);
-                        size_variable(var, size.span)
-                    });
-                }
-            }
-            ty = self.replace_sizes(&ty, &replacements);
+        // The shortest goes first, so that `([k]a, [n - k]a)` keeps the relation of its sizes.
+        while let Some(size) = self.shortest_size(&ty, departing) {
+            let var = self.unknown_size(size.span, "it depends on this");
+            sizes.push(var);
+            ty = self.replace_size(&ty, &self.size_key(&size), &size_variable(var, size.span));
         }
         let mut failure = None;
         let ty = self.close_results(&ty, departing, &mut failure);
@@ -126,23 +115,30 @@ impl Tables {
         }
     }
 
-    fn replace_sizes(&self, ty: &Ty, replacements: &FxHashMap<String, Term>) -> Ty {
-        if replacements.is_empty() {
-            return ty.clone();
-        }
+    fn shortest_size(&self, ty: &Ty, departing: &FxHashSet<VarId>) -> Option<Term> {
+        let departs =
+            |size: &Term| self.size_mentions(size).vars.iter().any(|var| departing.contains(var));
+        self.shape_sizes(ty)
+            .into_iter()
+            .filter(departs)
+            .min_by_key(|size| self.size_key(size).len())
+    }
+
+    fn replace_size(&self, ty: &Ty, key: &str, replacement: &Term) -> Ty {
         self.resolve(ty).map_inner(
             &mut (),
-            |_, inner| self.replace_sizes(inner, replacements),
-            |_, size| self.replace_in_size(size, replacements),
+            |_, inner| self.replace_size(inner, key, replacement),
+            |_, size| self.replace_in_size(size, key, replacement),
         )
     }
 
-    fn replace_in_size(&self, size: &Term, replacements: &FxHashMap<String, Term>) -> Term {
+    fn replace_in_size(&self, size: &Term, key: &str, replacement: &Term) -> Term {
         let size = self.resolve_size(size);
-        if let Some(replacement) = replacements.get(&self.size_key(size)) {
+        if self.size_key(size) == key {
             return replacement.clone();
         }
-        let children = size.children.iter().map(|child| self.replace_in_size(child, replacements));
-        crate::term::term(size.kind.clone(), children.collect(), size.ty.clone(), size.span)
+        let children =
+            size.children.iter().map(|child| self.replace_in_size(child, key, replacement));
+        term(size.kind.clone(), children.collect(), size.ty.clone(), size.span)
     }
 }
