@@ -38,6 +38,9 @@ impl Compiler<'_> {
             _ => (self.exp(callee), &[][..]),
         };
         let inputs = self.inputs(statics, arguments);
+        // An entry point's own definition is generated, so its call is none that the user wrote.
+        let generated = self.program.entries.iter().any(|entry| entry.def == self.definition);
+        let site = if generated { Site(None) } else { site };
         match callee.kind {
             ExpKind::Global(id, _)
                 if self.program.defs[id].function.params.len() == arguments.len() =>

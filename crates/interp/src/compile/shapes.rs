@@ -99,7 +99,10 @@ impl Compiler<'_> {
     pub(super) fn coerce(&mut self, value: &Exp, ty: &Type, reason: Coercion, site: Site) -> Code {
         let subject = match (reason, &value.kind) {
             (Coercion::EntryArgument, ExpKind::Local(var, _)) => {
-                format!("Argument `{}`", self.program.var_names[*var])
+                format!(
+                    "Entry point arguments have invalid sizes: `{}`",
+                    self.program.var_names[*var]
+                )
             }
             _ => "Value".to_string(),
         };
