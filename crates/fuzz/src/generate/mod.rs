@@ -1,0 +1,211 @@
+//! Makes an entry point from a seed, by choosing rules that give an expression of a wanted type.
+//!
+//! Every program has one right answer, whatever the order of its parallel work:
+//!
+//! - A float is a whole number within [`FLOAT_LIMIT`], so no arithmetic rounds.
+//! - Operators are associative, and commute where they must. No two scattered indices are equal.
+//! - A compiler may drop a check that guards only unused values. So a check that can fail stands
+//!   only where a result depends on it, and everywhere else a test guards the operation.
+
+mod arrays;
+mod checks;
+mod control;
+mod leaves;
+mod operators;
+mod scalars;
+mod scope;
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+use kenaz_base::PrimType;
+
+use crate::case::{Case, SIZE_NAMES};
+use crate::node::Node;
+use crate::types::{Size, Type};
+use scope::Scope;
+
+/// The product of two such numbers is exact in an `f16`.
+pub(crate) const FLOAT_LIMIT: i128 = 31;
+
+/// Sizes on both sides of the widths of vectors, warps and blocks.
+const BORDER_SIZES: [u64; 20] =
+    [0, 1, 2, 3, 5, 8, 15, 16, 17, 31, 33, 48, 63, 64, 65, 70, 257, 1024, 2049, 4100];
+
+/// Gives `None` if it does not apply to the type.
+type Rule = fn(&mut Generator, &Scope, &Type) -> Option<Node>;
+
+struct Generator {
+    rng: Rng,
+    variables: usize,
+    read: HashSet<String>,
+    /// How many more rules may be applied, before only leaves are made.
+    fuel: usize,
+}
+
+pub fn generate(seed: u64) -> Case {
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), variables: 0, read: HashSet::new(), fuel: 0 };
+    let bounds =
+        generator.pick(&[[4100, 5, 3], [257, 33, 3], [70, 70, 5], [70, 17, 8], [17, 17, 17]]);
+    let sizes =
+        SIZE_NAMES.iter().zip(bounds).map(|(name, bound)| Size { name: name.to_string(), bound });
+    let mut scope = Scope::new(sizes.collect());
+    let (mut params, mut bindings) = (Vec::new(), Vec::new());
+    for _ in 0..generator.rng.usize(2..6) {
+        let ty = generator.data_type(&scope);
+        params.push((generator.variables, ty.clone()));
+        generator.bind(&mut scope, &ty);
+    }
+    for _ in 0..generator.rng.usize(..3) {
+        let ty = generator.any_type(&scope);
+        let value = generator.whole_expression(&scope, &ty);
+        bindings.push((generator.variables, value));
+        generator.bind(&mut scope, &ty);
+    }
+    scope.demanded = generator.one_in(4);
+    let mut results = Vec::new();
+    for _ in 0..generator.rng.usize(1..3) {
+        let ty = generator.data_type(&scope);
+        results.push(generator.whole_expression(&scope, &ty));
+    }
+    // Every binding shows in a result.
+    let bound = &scope.variables[params.len()..];
+    results.extend(bound.iter().map(|(name, ty)| match ty.as_data() {
+        Some(_) => Node::leaf(ty, name),
+        None => Node::leaf(&crate::types::I64, leaves::digest(name, ty, 0)),
+    }));
+    let runs = vec![
+        bounds.map(|bound| bound - generator.rng.u64(..3)),
+        bounds.map(|bound| generator.border_size(bound)),
+        bounds.map(|bound| generator.border_size(bound)),
+        bounds.map(|_| generator.rng.u64(..4)),
+    ];
+    Case { seed, params, bindings, results, runs }
+}
+
+impl Generator {
+    fn whole_expression(&mut self, scope: &Scope, ty: &Type) -> Node {
+        self.fuel = self.rng.usize(2..14);
+        self.demanded(scope, ty)
+    }
+
+    /// An expression on which the results may or may not depend.
+    fn expression(&mut self, scope: &Scope, ty: &Type) -> Node {
+        self.demanded(&Scope { demanded: false, ..scope.clone() }, ty)
+    }
+
+    /// An expression on whose every scalar the enclosing one depends.
+    fn demanded(&mut self, scope: &Scope, ty: &Type) -> Node {
+        let first_variable = self.variables;
+        let stop = self.fuel == 0 || self.rng.usize(..8) < scope.depth.saturating_sub(1);
+        let scope = Scope { depth: scope.depth + 1, ..scope.clone() };
+        let node = if stop { self.leaf(&scope, ty) } else { self.apply_rule(&scope, ty) };
+        Node { first_variable, ..node }
+    }
+
+    fn apply_rule(&mut self, scope: &Scope, ty: &Type) -> Node {
+        self.fuel -= 1;
+        let rules =
+            [scalars::RULES, arrays::RULES, control::RULES, operators::RULES, checks::RULES]
+                .concat();
+        let total: usize = rules.iter().map(|(weight, _)| weight).sum();
+        loop {
+            let lot = self.rng.usize(..total);
+            let mut weighted =
+                rules.iter().flat_map(|&(weight, rule)| std::iter::repeat_n(rule, weight));
+            if let Some(node) = weighted.nth(lot).and_then(|rule| rule(self, scope, ty)) {
+                return node;
+            }
+        }
+    }
+
+    fn fresh(&mut self) -> String {
+        self.variables += 1;
+        format!("v{}", self.variables - 1)
+    }
+
+    fn bind(&mut self, scope: &mut Scope, ty: &Type) -> String {
+        let name = self.fresh();
+        scope.variables.push((name.clone(), ty.clone()));
+        name
+    }
+
+    fn bind_size(&mut self, scope: &mut Scope, bound: u64) -> Size {
+        let size = Size { name: self.bind(scope, &crate::types::I64), bound };
+        scope.sizes.push(size.clone());
+        size
+    }
+
+    fn one_in(&mut self, count: usize) -> bool {
+        self.rng.usize(..count) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())].clone()
+    }
+
+    /// Favours the last choices, which are the variables bound most lately.
+    fn pick_recent<T>(&mut self, mut choices: Vec<T>) -> Option<T> {
+        let back = (0..choices.len()).find(|_| self.one_in(2));
+        let back = back.or_else(|| self.rng.choice(0..choices.len()))?;
+        Some(choices.swap_remove(choices.len() - 1 - back))
+    }
+
+    fn border_size(&mut self, bound: u64) -> u64 {
+        self.pick(&BORDER_SIZES[..BORDER_SIZES.partition_point(|&size| size <= bound)])
+    }
+
+    fn prim_type(&mut self) -> PrimType {
+        use PrimType::*;
+        if self.one_in(3) { self.pick(&PrimType::NAMED) } else { self.pick(&[I32, I32, I64, F32]) }
+    }
+
+    /// A size for an array or a loop, each of whose steps handles `weight` scalars.
+    fn size(&mut self, scope: &Scope, weight: u64) -> Size {
+        let affordable = |size: &Size| scope.affords(size.bound.max(1) * weight);
+        let named = scope.sizes.iter().filter(|size| affordable(size)).cloned().collect();
+        let constant =
+            Some(Size::constant(self.pick(&[0, 1, 2, 2, 3, 3, 4, 16, 19]))).filter(affordable);
+        let named = if self.one_in(2) { self.pick_recent(named) } else { self.rng.choice(named) };
+        named.filter(|_| !self.one_in(5)).or(constant).unwrap_or(Size::constant(1))
+    }
+
+    fn data_type(&mut self, scope: &Scope) -> Type {
+        let rank = self.pick(&[0, 1, 1, 1, 2, 2, 3]);
+        let element = Type::Prim(self.prim_type());
+        (0..rank).fold(element, |row, _| Type::array(&self.size(scope, row.weight()), &row))
+    }
+
+    fn any_type(&mut self, scope: &Scope) -> Type {
+        self.type_within(scope, 3)
+    }
+
+    fn type_within(&mut self, scope: &Scope, levels: usize) -> Type {
+        let kind = if levels == 0 { 0 } else { self.rng.u8(..16) };
+        let mut parts = || Box::new([(); 2].map(|()| self.type_within(scope, levels / 2)));
+        match kind {
+            0..7 => Type::Prim(self.prim_type()),
+            7 | 8 => Type::Pair(parts()),
+            9 => Type::Record(parts()),
+            10 => Type::Sum(parts()),
+            _ => {
+                let row = self.type_within(scope, levels - 1);
+                Type::array(&self.size(scope, row.weight()), &row)
+            }
+        }
+    }
+
+    /// A row type for an array of this size: often that of an array at hand.
+    fn row_type(&mut self, scope: &Scope, size: &Size) -> Type {
+        let rows = scope
+            .variables
+            .iter()
+            .filter_map(|(_, ty)| ty.as_array().filter(|(outer, _)| *outer == size));
+        let rows = rows.filter(|(_, row)| scope.affords(size.bound * row.weight()));
+        match self.pick_recent(rows.collect()) {
+            Some((_, row)) if !self.one_in(3) => row.clone(),
+            _ => self.type_within(&scope.repeated(size.bound), 2),
+        }
+    }
+}
