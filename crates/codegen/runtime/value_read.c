@@ -92,7 +92,7 @@ static int kz_next_token(kz_reader *in) {
     if (isspace(byte)) {
       kz_advance(in);
     } else if (byte == '-' && kz_peek(in, 1) == '-') {
-      while (kz_peek(in, 0) != EOF && kz_advance(in) != '\n') {}
+      while ((byte = kz_peek(in, 0)) != EOF && byte != '\n' && byte != '\r') kz_advance(in);
     } else {
       in->token_line = in->line, in->token_column = in->column;
       return byte;

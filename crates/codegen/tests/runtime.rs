@@ -31,7 +31,7 @@ fn text_takes_the_type_of_its_parameter() {
         "-128i8\n[[1f32, 0.100000001f32], [-f32.inf, 3f32]]\n[97u8, 10u8]\n"
     );
     assert_eq!(
-        prints(&[], "\u{feff}1_0i8\r\nempty([0][3]f32)\r\n[]\r\n"),
+        prints(&[], "\u{feff}1_0i8 -- ends at a return\rempty([0][3]f32)\r\n[]\r\n"),
         "10i8\nempty([0][3]f32)\nempty([0]u8)\n"
     );
 }

@@ -246,7 +246,9 @@ impl<'a> Reader<'a> {
         loop {
             self.position += match self.rest() {
                 [blank, ..] if blank.is_ascii_whitespace() => 1,
-                line @ [b'-', b'-', ..] => line.iter().take_while(|&&byte| byte != b'\n').count(),
+                line @ [b'-', b'-', ..] => {
+                    line.iter().take_while(|byte| !b"\r\n".contains(byte)).count()
+                }
                 rest => return rest.first().copied(),
             }
         }

@@ -126,7 +126,7 @@ fn skip_blanks(mut text: &str) -> &str {
         if !text.starts_with("--") {
             return text;
         }
-        text = text.split_once('\n').map_or("", |(_, rest)| rest);
+        text = text.split_once(['\n', '\r']).map_or("", |(_, rest)| rest);
     }
 }
 
