@@ -102,7 +102,7 @@ static int kz_run_timed(kz_thread *thread, kz_call *call, const kz_options *opti
     int64_t microseconds = (kz_nanoseconds() - start) / 1000;
     if (times && run > 0) fprintf(times, "%" PRId64 "\n", microseconds);
     if (thread->runtime->logging)
-      fprintf(stderr, "Ran `%s` on %d threads in %" PRId64 " us; the pool holds %" PRId64 " bytes.\n",
+      fprintf(stderr, "Ran `%s` on %d threads in %" PRId64 " us, holding %" PRId64 " bytes.\n",
               call->entry->name, thread->workers, microseconds, thread->runtime->large.held);
   }
   return 0;

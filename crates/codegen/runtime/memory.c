@@ -63,9 +63,9 @@ static kz_block *kz_new_large(kz_large_pool *pool, int size_class) {
 }
 
 static kz_block *kz_take_free(kz_large_pool *pool, int from_class, int to_class) {
-  for (int size_class = from_class; size_class < to_class && size_class < KZ_CLASSES; size_class++) {
-    kz_block *block = pool->free[size_class];
-    if (block) return pool->free[size_class] = block->next, block;
+  for (int i = from_class; i < to_class && i < KZ_CLASSES; i++) {
+    kz_block *block = pool->free[i];
+    if (block) return pool->free[i] = block->next, block;
   }
   return NULL;
 }

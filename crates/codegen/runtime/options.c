@@ -114,7 +114,8 @@ static int kz_take_option(kz_thread *thread, kz_options *options, int option) {
     case 'r':
       options->warm_up = true;
       return kz_count_option(thread, "--runs", 1, INT32_MAX, &options->runs);
-    case KZ_NUM_THREADS: return kz_count_option(thread, "--num-threads", 0, 4096, &options->threads);
+    case KZ_NUM_THREADS:
+      return kz_count_option(thread, "--num-threads", 0, 4096, &options->threads);
     case KZ_PARAM: return kz_set_parameter(thread, optarg);
     case KZ_TUNING: return kz_read_tuning(thread, optarg);
     case KZ_PRINT_PARAMS: options->list_parameters = true; return 0;
@@ -144,7 +145,8 @@ static int kz_parse_options(kz_thread *thread, kz_options *options, int argc, ch
   for (int option; (option = getopt_long(argc, argv, "bnhe:t:DLr:", names, NULL)) != -1;)
     if (kz_take_option(thread, options, option)) return 1;
   if (optind == argc) return 0;
-  return kz_fail(thread, "Unexpected `%s`. Arguments are read from standard input.\n", argv[optind]);
+  return kz_fail(thread, "Unexpected `%s`. Arguments are read from standard input.\n",
+                 argv[optind]);
 }
 
 static void kz_print_help(const kz_program *program, const char *command) {

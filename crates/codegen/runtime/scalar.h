@@ -136,7 +136,8 @@ KZ_UNARY(_not, _bool, _bool, !a)
   KZ_BINARY(_div, T, T, kz_quot##T(a, b))    \
   KZ_BINARY(_mod, T, T, kz_rem##T(a, b))
 
-// Division by a positive number rounds down if a negative dividend is complemented before and after.
+// Division by a positive number rounds down if a negative dividend is complemented before and
+// after.
 #define KZ_SIGNED(T, U, W, high_half)                                        \
   KZ_INTEGER(T, U, W)                                                        \
   KZ_UNARY(_abs, T, T, a < 0 ? kz_neg##T(a) : a)                             \
@@ -189,7 +190,7 @@ KZ_TO_INTEGERS(_bool)
 #define KZ_MIN_MAX(T) KZ_LIBRARY_2(_min, T, fmin) KZ_LIBRARY_2(_max, T, fmax)
 #endif
 
-// An infinity or NaN gives 0. C leaves a number out of range undefined, so it is kept from the cast.
+// An infinity or NaN gives 0. C leaves a number out of range undefined, so that is never cast.
 #define KZ_TRUNCATE(TO, T, limit, lowest) \
   KZ_CONVERT(TO, T, kz_abs##T(a) < limit ? (kz##TO)a : a < 0 && !kz_isinf##T(a) ? lowest : 0)
 
@@ -296,12 +297,13 @@ KZ_UNARY(_abs, _f16, _f16, a & 0x7fff)
 KZ_BINARY(_copysign, _f16, _f16, (a & 0x7fff) | (b & 0x8000))
 KZ_HALF_2(_add) KZ_HALF_2(_sub) KZ_HALF_2(_mul) KZ_HALF_2(_div) KZ_HALF_2(_mod) KZ_HALF_2(_pow)
 KZ_HALF_2(_min) KZ_HALF_2(_max) KZ_HALF_2(_atan2) KZ_HALF_2(_hypot)
-KZ_HALF_1(_sgn) KZ_HALF_1(_sqrt) KZ_HALF_1(_rsqrt) KZ_HALF_1(_cbrt)
-KZ_HALF_1(_exp) KZ_HALF_1(_log) KZ_HALF_1(_log2) KZ_HALF_1(_log10) KZ_HALF_1(_log1p)
-KZ_HALF_1(_sin) KZ_HALF_1(_cos) KZ_HALF_1(_tan) KZ_HALF_1(_sinpi) KZ_HALF_1(_cospi) KZ_HALF_1(_tanpi)
-KZ_HALF_1(_asin) KZ_HALF_1(_acos) KZ_HALF_1(_atan) KZ_HALF_1(_sinh) KZ_HALF_1(_cosh) KZ_HALF_1(_tanh)
-KZ_HALF_1(_asinh) KZ_HALF_1(_acosh) KZ_HALF_1(_atanh) KZ_HALF_1(_gamma) KZ_HALF_1(_lgamma)
-KZ_HALF_1(_erf) KZ_HALF_1(_erfc) KZ_HALF_1(_ceil) KZ_HALF_1(_floor) KZ_HALF_1(_trunc) KZ_HALF_1(_round)
+KZ_HALF_1(_sgn) KZ_HALF_1(_sqrt) KZ_HALF_1(_rsqrt) KZ_HALF_1(_cbrt) KZ_HALF_1(_exp)
+KZ_HALF_1(_log) KZ_HALF_1(_log2) KZ_HALF_1(_log10) KZ_HALF_1(_log1p) KZ_HALF_1(_sin)
+KZ_HALF_1(_cos) KZ_HALF_1(_tan) KZ_HALF_1(_sinpi) KZ_HALF_1(_cospi) KZ_HALF_1(_tanpi)
+KZ_HALF_1(_asin) KZ_HALF_1(_acos) KZ_HALF_1(_atan) KZ_HALF_1(_sinh) KZ_HALF_1(_cosh)
+KZ_HALF_1(_tanh) KZ_HALF_1(_asinh) KZ_HALF_1(_acosh) KZ_HALF_1(_atanh) KZ_HALF_1(_gamma)
+KZ_HALF_1(_lgamma) KZ_HALF_1(_erf) KZ_HALF_1(_erfc) KZ_HALF_1(_ceil) KZ_HALF_1(_floor)
+KZ_HALF_1(_trunc) KZ_HALF_1(_round)
 KZ_HALF_CONVERT(_i8) KZ_HALF_CONVERT(_i16) KZ_HALF_CONVERT(_i32) KZ_HALF_CONVERT(_i64)
 KZ_HALF_CONVERT(_u8) KZ_HALF_CONVERT(_u16) KZ_HALF_CONVERT(_u32) KZ_HALF_CONVERT(_u64)
 KZ_HALF_CONVERT(_bool)

@@ -143,7 +143,8 @@ static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, 
   return 1;
 }
 
-int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks, int workers) {
+int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                int workers) {
   return kz_run_shared(thread, task, captured, chunks, workers, false);
 }
 

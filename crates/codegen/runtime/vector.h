@@ -1,5 +1,5 @@
-// Every primitive operation on vectors of KZ_LANES values, as `kzv_NAME_TYPE`, and the ways to load,
-// store and rearrange them. The vectoriser emits only these names, and knows no instruction set.
+// Every primitive operation on vectors of KZ_LANES values, as `kzv_NAME_TYPE`, and the ways to
+// load, store and rearrange them. The vectoriser emits only these, and knows no instruction set.
 //
 // `kzv_T` is one register, or a pair of them for a 64-bit type: GCC would keep an oversize vector
 // in memory. Macros take this kind as K, which is WHOLE or PAIR. `kzr_T` is one register in either

@@ -76,18 +76,20 @@ KZV_BINARY_WHOLE(_le, _bool, ~a | b)
 #define KZR_SHIFT_OUT(U, shift) \
   ((kzr##U)a shift (kzr##U)(b & (KZ_WIDTH(U) - 1))) & (kzr##U)((kzr##U)b < KZ_WIDTH(U))
 
-#define KZV_INTEGER(K, T, U)                                                                         \
-  KZV_NUMBER(K, T, U)                                                                                \
-  KZV_BINARY_##K(_and, T, a & b) KZV_BINARY_##K(_or, T, a | b) KZV_BINARY_##K(_xor, T, a ^ b)        \
-  KZV_UNARY_##K(_not, T, ~a)                                                                         \
-  KZV_BINARY_##K(_min, T, KZR_MIN(T, a, b)) KZV_BINARY_##K(_max, T, KZR_MAX(T, a, b))                \
-  KZV_BINARY_##K(_shl, T, KZR_SHIFT_OUT(U, <<)) KZV_BINARY_##K(_lshr, T, KZR_SHIFT_OUT(U, >>))       \
-  KZV_BY_SCALAR(_shl, T, (kz##U)b < KZ_WIDTH(T) ? KZV_SHIFT_##K(T, U, << (int)b) : kzv_splat##T(0))  \
-  KZV_BY_SCALAR(_lshr, T, (kz##U)b < KZ_WIDTH(T) ? KZV_SHIFT_##K(T, U, >> (int)b) : kzv_splat##T(0)) \
-  KZV_BY_LANE_1(_popc, T, _i32) KZV_BY_LANE_1(_clz, T, _i32) KZV_BY_LANE_1(_ctz, T, _i32)            \
-  KZ_INLINE kzv##T kzv_ramp##T(kz##T base, kz##T stride) {                                           \
-    kzv##T lanes = (kzv_lanes##T){.flat = {KZV_LIST_WHOLE(, 0)}}.vector;                             \
-    return kzv_add##T(kzv_splat##T(base), kzv_mul##T(lanes, kzv_splat##T(stride)));                  \
+#define KZV_INTEGER(K, T, U)                                                                   \
+  KZV_NUMBER(K, T, U)                                                                          \
+  KZV_BINARY_##K(_and, T, a & b) KZV_BINARY_##K(_or, T, a | b) KZV_BINARY_##K(_xor, T, a ^ b)  \
+  KZV_UNARY_##K(_not, T, ~a)                                                                   \
+  KZV_BINARY_##K(_min, T, KZR_MIN(T, a, b)) KZV_BINARY_##K(_max, T, KZR_MAX(T, a, b))          \
+  KZV_BINARY_##K(_shl, T, KZR_SHIFT_OUT(U, <<)) KZV_BINARY_##K(_lshr, T, KZR_SHIFT_OUT(U, >>)) \
+  KZV_BY_SCALAR(_shl, T,                                                                       \
+                (kz##U)b < KZ_WIDTH(T) ? KZV_SHIFT_##K(T, U, << (int)b) : kzv_splat##T(0))     \
+  KZV_BY_SCALAR(_lshr, T,                                                                      \
+                (kz##U)b < KZ_WIDTH(T) ? KZV_SHIFT_##K(T, U, >> (int)b) : kzv_splat##T(0))     \
+  KZV_BY_LANE_1(_popc, T, _i32) KZV_BY_LANE_1(_clz, T, _i32) KZV_BY_LANE_1(_ctz, T, _i32)      \
+  KZ_INLINE kzv##T kzv_ramp##T(kz##T base, kz##T stride) {                                     \
+    kzv##T lanes = (kzv_lanes##T){.flat = {KZV_LIST_WHOLE(, 0)}}.vector;                       \
+    return kzv_add##T(kzv_splat##T(base), kzv_mul##T(lanes, kzv_splat##T(stride)));            \
   }
 
 KZV_INTEGER(WHOLE, _u8, _u8) KZV_INTEGER(WHOLE, _u16, _u16)
@@ -199,10 +201,11 @@ KZ_INLINE kzv_u64 kzv_quot_by_constant_u64(kzv_u64 a, kz_u64 b) {
   return kzv_lshr_by_u64(kzv_add_u64(high, kzv_lshr_by_u64(kzv_sub_u64(a, high), 1)), bits - 1);
 }
 
-#define KZV_THROUGH_U64(T)                                                                          \
-  KZV_BINARY(_quot, T, T, kzv##T##_u64(kzv_short_quot_u64(kzv_u64##T(a), kzv_u64##T(b))))           \
-  KZV_BINARY(_mul_hi, T, T,                                                                         \
-             kzv##T##_u64(kzv_lshr_by_u64(kzv_mul_u64(kzv_u64##T(a), kzv_u64##T(b)), KZ_WIDTH(T)))) \
+#define KZV_THROUGH_U64(T)                                                                \
+  KZV_BINARY(_quot, T, T, kzv##T##_u64(kzv_short_quot_u64(kzv_u64##T(a), kzv_u64##T(b)))) \
+  KZV_BINARY(_mul_hi, T, T,                                                               \
+             kzv##T##_u64(kzv_lshr_by_u64(kzv_mul_u64(kzv_u64##T(a), kzv_u64##T(b)),      \
+                                          KZ_WIDTH(T))))                                  \
   KZ_INLINE kzv##T kzv_quot_by_constant##T(kzv##T a, kz##T b) { return a / b; }
 KZV_THROUGH_U64(_u8) KZV_THROUGH_U64(_u16) KZV_THROUGH_U64(_u32)
 

@@ -12,7 +12,9 @@ typedef long long kzx_64 __attribute__((vector_size(64)));
 #define KZV_TRUE ((kzv_bool)0xffff)
 KZ_INLINE kz_u32 kzv_bits(kzv_bool mask) { return mask; }
 KZ_INLINE kzv_bool kzv_from_bits(kz_u32 bits) { return (kzv_bool)bits; }
-KZ_INLINE kzv_bool kzv_first(kz_i64 n) { return (kzv_bool)((1u << (n < 0 ? 0 : n > 16 ? 16 : n)) - 1); }
+KZ_INLINE kzv_bool kzv_first(kz_i64 n) {
+  return (kzv_bool)((1u << (n < 0 ? 0 : n > 16 ? 16 : n)) - 1);
+}
 
 // Between `kzv_bool` and the masks of single registers.
 #define KZR_MASK(T, mask) (mask)
@@ -95,15 +97,18 @@ KZ_INLINE kzv_bool kzv_first(kz_i64 n) { return (kzv_bool)((1u << (n < 0 ? 0 : n
 KZX_FLOATS(_f32, ps)
 KZX_FLOATS(_f64, pd)
 
-#define KZR_ROUND_f32(name, mode, a) __builtin_ia32_rndscaleps_mask(a, 8 | mode, a, -1, KZX_ROUNDING)
-#define KZR_ROUND_f64(name, mode, a) __builtin_ia32_rndscalepd_mask(a, 8 | mode, a, -1, KZX_ROUNDING)
+#define KZR_ROUND_f32(name, mode, a) \
+  __builtin_ia32_rndscaleps_mask(a, 8 | mode, a, -1, KZX_ROUNDING)
+#define KZR_ROUND_f64(name, mode, a) \
+  __builtin_ia32_rndscalepd_mask(a, 8 | mode, a, -1, KZX_ROUNDING)
 
 #define KZV_NARROW_TO_BYTES(v) KZV_CONVERT(_i8, _i32, v)
 
 // Loads and stores under a mask, for each width that has them.
 #define KZX_LOAD(T, X, name, p, mask) \
   ((kzr##T)__builtin_ia32_loaddqu##name##_mask((const void *)(p), (X){0}, mask))
-#define KZX_STORE(X, name, p, v, mask) __builtin_ia32_storedqu##name##_mask((void *)(p), (X)(v), mask)
+#define KZX_STORE(X, name, p, v, mask) \
+  __builtin_ia32_storedqu##name##_mask((void *)(p), (X)(v), mask)
 #define KZR_LOAD_u8(p, mask) KZX_LOAD(_u8, kzx_8, qi128, p, mask)
 #define KZR_LOAD_u16(p, mask) KZX_LOAD(_u16, kzr_i16, hi256, p, mask)
 #define KZR_LOAD_u32(p, mask) KZX_LOAD(_u32, kzr_i32, si512, p, mask)

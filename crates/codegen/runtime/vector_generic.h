@@ -109,7 +109,9 @@ KZG_FLOATS(_f64, pd)
 #ifdef __AVX2__
 typedef long long kzx_64 __attribute__((vector_size(32)));
 #define KZR_LOAD_u32(p, mask) ((kzr_u32)__builtin_ia32_maskloadd256((const void *)(p), mask))
-#define KZR_LOAD_u64(p, mask) ((kzr_u64)__builtin_ia32_maskloadq256((const void *)(p), (kzx_64)(mask)))
+#define KZR_LOAD_u64(p, mask) \
+  ((kzr_u64)__builtin_ia32_maskloadq256((const void *)(p), (kzx_64)(mask)))
 #define KZR_STORE_u32(p, v, mask) __builtin_ia32_maskstored256((void *)(p), mask, (kzr_i32)(v))
-#define KZR_STORE_u64(p, v, mask) __builtin_ia32_maskstoreq256((void *)(p), (kzx_64)(mask), (kzx_64)(v))
+#define KZR_STORE_u64(p, v, mask) \
+  __builtin_ia32_maskstoreq256((void *)(p), (kzx_64)(mask), (kzx_64)(v))
 #endif

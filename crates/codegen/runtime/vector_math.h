@@ -222,11 +222,14 @@ KZ_INLINE kzv_f32 kzv_erfc_f32(kzv_f32 x) {
   kzv_f32 high = (kzv_f32)((kzv_u32)size & 0xfffff000), low = size - high;
   kzv_f32 lost = high * high - square + low * (high + size);
 #endif
-  kzv_f32 q = (size - 2) / (size + 2), gauss = kzr_exp_less_f32(-square, lost);
+  kzv_f32 w = 2 / (size + 2), q = KZR_MUL_ADD(_f32, size, w, kzv_splat_f32(-1));
+  // The exponent makes up for the divisor's rounding too, with w^2 as a rough reciprocal.
+  kzv_f32 divisor = size + size + 1, divisor_lost = size + size - (divisor - 1);
+  kzv_f32 gauss = kzr_exp_less_f32(-square, KZR_MUL_ADD(_f32, divisor_lost, w * w, lost));
   kzv_f32 rest = KZR_POLYNOMIAL(_f32, q, 2.34218351e-05f, -0.000369393209f, -0.00125082722f,
                                 0.00127943465f, 0.00863819569f, -0.00804718025f, -0.0542053171f,
                                 0.164053574f, -0.166031331f, -0.0927639157f, 0.276978403f);
-  kzv_f32 tail = KZR_MUL_ADD(_f32, gauss, rest, gauss) / (size + size + 1);
+  kzv_f32 tail = KZR_MUL_ADD(_f32, gauss, rest, gauss) / divisor;
   return kzv_select_f32(KZR_IS(_f32, x, _lt, 0), 2 - tail, tail);
 }
 

@@ -226,5 +226,7 @@ KZV_BORROW_SIGNED(WHOLE, _i32, _u32) KZV_BORROW_SIGNED(PAIR, _i64, _u64)
 KZV_BORROW_FLOAT(WHOLE, _f32, _u32) KZV_BORROW_FLOAT(PAIR, _f64, _u64)
 KZV_BORROW(_bool, _u8, kzv_u8_bool, kzv_bool_u8)
 
-KZ_INLINE kzv_bool kzv_load_bool(const kz_bool *p) { return kzv_bool_u8(kzv_load_u8((const kz_u8 *)p)); }
+KZ_INLINE kzv_bool kzv_load_bool(const kz_bool *p) {
+  return kzv_bool_u8(kzv_load_u8((const kz_u8 *)p));
+}
 KZ_INLINE void kzv_store_bool(kz_bool *p, kzv_bool v) { kzv_store_u8((kz_u8 *)p, kzv_u8_bool(v)); }

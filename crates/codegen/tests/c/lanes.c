@@ -63,7 +63,8 @@ TEST(_bool) TEST(_i8) TEST(_u16) TEST(_f32) TEST(_i64)
 
 int main(void) {
   page_size = (size_t)sysconf(_SC_PAGESIZE);
-  page = (char *)mmap(NULL, 3 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + page_size;
+  page = mmap(NULL, 3 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  page += page_size;
   CHECK(mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0);
   test_bool(), test_i8(), test_u16(), test_f32(), test_i64();
   CHECK(kzv_bits(kzv_first(3)) == 7 && kzv_any(kzv_first(1)) && !kzv_all(kzv_first(L - 1)));

@@ -54,7 +54,8 @@ ENTRY(sums) {
     job any = {in[0].scalar.i64, NULL, &out[0].scalar.i64};
     job ordered = {in[1].scalar.i64, &turn, &out[1].scalar.i64};
     if (kz_parallel(thread, add_chunk, &any, 199 - chunks, thread->workers)) return 1;
-    if (kz_parallel_in_order(thread, add_in_turn, &ordered, 199 - chunks, thread->workers)) return 1;
+    if (kz_parallel_in_order(thread, add_in_turn, &ordered, 199 - chunks, thread->workers))
+      return 1;
   }
   return 0;
 }
@@ -82,7 +83,8 @@ ENTRY(churn) {
 }
 
 #define SIGNATURES(...) (const kz_signature[]){__VA_ARGS__}
-#define ECHOED SIGNATURES({"n", "i8", KZ_I8}, {"grid", "[][]f32", KZ_F32, 2}, {"text", "[]u8", KZ_U8, 1})
+#define ECHOED \
+  SIGNATURES({"n", "i8", KZ_I8}, {"grid", "[][]f32", KZ_F32, 2}, {"text", "[]u8", KZ_U8, 1})
 #define NUMBERS SIGNATURES({"a", "i64", KZ_I64}, {"b", "i64", KZ_I64})
 #define CONSUMED SIGNATURES({"xs", "*[]i64", KZ_I64, 1, true})
 
