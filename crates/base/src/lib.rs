@@ -1,12 +1,14 @@
 //! What every stage shares: source positions, diagnostics and the primitive operations.
 
 mod diagnostic;
+mod prim_derivative;
 mod prim_eval;
 mod prim_op;
 mod scalar;
 mod source;
 
 pub use diagnostic::{Diagnostic, Label, Severity};
+pub use prim_derivative::{Application, Arithmetic, Direction};
 pub use prim_op::PrimOp;
 pub use scalar::{PrimType, Scalar};
 pub use source::{FileId, SourceFile, Sources, Span};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use kenaz_base::{PrimOp, PrimType, Scalar};
 
-use crate::{Atom, Body, FunctionId, SegOp, Var};
+use crate::{Atom, Body, FunctionId, Lambda, SegOp, Var};
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -57,8 +57,29 @@ pub enum Op {
         values: Vec<Atom>,
     },
 
+    /// Only until derivatives are expanded.
+    Derivative(Box<Derivative>),
     /// Only once memory is planned.
     Memory(Memory),
+}
+
+/// Applies a function to `args`. Its first results are the function's.
+#[derive(Clone, Debug)]
+pub struct Derivative {
+    pub function: Lambda,
+    pub args: Vec<Atom>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Debug)]
+pub enum Mode {
+    /// From a tangent for each argument, it also gives one for each of the function's results.
+    Forward(Vec<Atom>),
+    /// From an adjoint for each of the function's results, it also gives one for each argument.
+    Reverse(Vec<Atom>),
+    /// Reverse mode uses this, from the results and their adjoints to those of the arguments, in
+    /// the place of the function's own derivative.
+    Custom(Lambda),
 }
 
 #[derive(Clone, Debug)]

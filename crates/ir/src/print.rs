@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use crate::{
-    Atom, Body, Fold, Fragment, Lambda, Level, LoopForm, Memory, Op, Operator, Program, SegOp,
+    Atom, Body, Fold, Fragment, Lambda, Level, LoopForm, Memory, Mode, Op, Operator, Program, SegOp,
     Stmt, Tables, Type, Var, View,
 };
 
@@ -157,6 +157,18 @@ impl Printer<'_> {
                 return self.body(&repeat.body);
             }
             Op::Seg(seg) => return self.seg(seg),
+            Op::Derivative(derivative) => {
+                write!(self.out, "at ({}) ", list(&derivative.args))?;
+                self.lambda(&derivative.function)?;
+                match &derivative.mode {
+                    Mode::Forward(seeds) => format!(" forward from ({})", list(seeds)),
+                    Mode::Reverse(seeds) => format!(" reverse from ({})", list(seeds)),
+                    Mode::Custom(adjoint) => {
+                        write!(self.out, " reversed by ")?;
+                        return self.lambda(adjoint);
+                    }
+                }
+            }
         };
         self.out.write_str(&text)
     }

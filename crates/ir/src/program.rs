@@ -176,6 +176,10 @@ pub struct Attributes {
     pub sequential_inner: bool,
     pub no_inline: bool,
     pub unroll: bool,
+    /// For reverse mode, and of one loop alone: the most trips that it makes.
+    pub bound: Option<u32>,
+    /// Likewise: how many nested loops stand in for it, so that fewer states are saved.
+    pub stripmine: u8,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{Atom, Body, Fold, Fragment, LoopForm, Memory, Op, Stmt, Tables, Var};
+use crate::{Atom, Body, Fold, Fragment, LoopForm, Memory, Mode, Op, Stmt, Tables, Var};
 
 /// A set that iterates in the order of insertion, so that output is reproducible.
 pub type VarSet = IndexSet<Var, FxBuildHasher>;
@@ -85,6 +85,12 @@ macro_rules! traversals {
                     atoms!(indices);
                     atoms!(values);
                 }
+                Op::Derivative(derivative) => {
+                    atoms!(&$($mut)? derivative.args);
+                    if let Mode::Forward(seeds) | Mode::Reverse(seeds) = &$($mut)? derivative.mode {
+                        atoms!(seeds);
+                    }
+                }
                 Op::Memory(Memory::Alloc(sizes)) => atoms!(sizes),
                 Op::Memory(Memory::Load(buffer, index)) => {
                     var(state, buffer);
@@ -137,6 +143,14 @@ macro_rules! traversals {
                     let bodies = lambdas.map(|lambda| &$($mut)? lambda.body);
                     std::iter::once(&$($mut)? seg.body).chain(bodies).collect()
                 }
+                Op::Derivative(derivative) => {
+                    let derivative = &$($mut)? **derivative;
+                    let mut bodies = vec![&$($mut)? derivative.function.body];
+                    if let Mode::Custom(adjoint) = &$($mut)? derivative.mode {
+                        bodies.push(&$($mut)? adjoint.body);
+                    }
+                    bodies
+                }
                 _ => Vec::new(),
             }
         }
@@ -170,6 +184,13 @@ macro_rules! traversals {
                             binders.extend(&$($mut)? operator.lambda.params);
                         }
                         binders.extend(&$($mut)? after.params);
+                    }
+                }
+                Op::Derivative(derivative) => {
+                    let derivative = &$($mut)? **derivative;
+                    binders.extend(&$($mut)? derivative.function.params);
+                    if let Mode::Custom(adjoint) = &$($mut)? derivative.mode {
+                        binders.extend(&$($mut)? adjoint.params);
                     }
                 }
                 _ => {}

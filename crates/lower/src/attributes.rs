@@ -14,7 +14,7 @@ impl<'a> Lowerer<'a> {
             Attr::Compound(name, args) => (name.as_str(), &args[..]),
             Attr::Number(_) => return self.exp(exp),
         };
-        let outer = self.b.attributes;
+        let (outer, first) = (self.b.attributes, self.b.stmts.len());
         let attributes = &mut self.b.attributes;
         match name {
             "unsafe" => attributes.unchecked = !self.safe,
@@ -30,6 +30,10 @@ impl<'a> Lowerer<'a> {
         let value = value?;
         Ok(match name {
             "trace" => self.trace(value, args),
+            "bound" | "stripmine" => {
+                self.guide_checkpoints(name, args, first);
+                value
+            }
             _ if value.holds_function() || self.holds_accumulator(&value) => value,
             "opaque" => {
                 value.map(|&leaf| self.b.bind(self.b.tables.type_of(leaf), Op::Opaque(leaf)).into())

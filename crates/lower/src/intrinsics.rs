@@ -89,8 +89,9 @@ impl<'a> Lowerer<'a> {
                 self.write_through(accumulator.atom().array(), index, value);
                 Ok(accumulator.clone())
             }
-            (WithVjp, [function, _, argument]) => self.apply(function, [argument.clone()]),
-            (Jvp2 | Vjp2, _) => Err(self.error("derivatives are not supported yet")),
+            (WithVjp, [function, adjoint, argument]) => self.with_vjp(function, adjoint, argument),
+            (Jvp2, [function, argument, tangent]) => self.jvp(function, argument, tangent),
+            (Vjp2, [function, argument, adjoint]) => self.vjp(function, argument, adjoint),
             _ => unreachable!("{intrinsic:?} has all its arguments"),
         }
     }

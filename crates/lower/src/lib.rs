@@ -9,6 +9,7 @@ mod calls;
 mod checks;
 mod combinators;
 mod control;
+mod derivatives;
 mod entry;
 mod equality;
 mod exp;

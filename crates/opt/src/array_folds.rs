@@ -47,7 +47,7 @@ fn rewrite(body: &mut Body, tables: &mut Tables) {
 }
 
 /// The operator on rows, if this one only maps it over its operands.
-fn row_operator(lambda: &Lambda, tables: &mut Tables) -> Option<Lambda> {
+pub(crate) fn row_operator(lambda: &Lambda, tables: &mut Tables) -> Option<Lambda> {
     let [Stmt { op: Op::Seg(map), results, .. }] = &lambda.body.stmts[..] else { return None };
     let is_map = matches!(map.fold, Fold::None) && map.targets.is_empty();
     if !is_map || !lambda.params.iter().all(|&param| is_array(param, tables)) {
@@ -85,12 +85,12 @@ fn row_operator(lambda: &Lambda, tables: &mut Tables) -> Option<Lambda> {
     closed.then_some(Lambda { params, body })
 }
 
-fn read_all(builder: &mut Builder, arrays: &[Atom], indices: &[Atom]) -> Vec<Atom> {
+pub(crate) fn read_all(builder: &mut Builder, arrays: &[Atom], indices: &[Atom]) -> Vec<Atom> {
     arrays.iter().map(|array| builder.index(array.array(), indices).into()).collect()
 }
 
 /// Stores the operands, folds them, and then runs what follows a scan.
-fn expand_fold(builder: &mut Builder, seg: &SegOp, results: &[Var]) -> Vec<Atom> {
+pub(crate) fn expand_fold(builder: &mut Builder, seg: &SegOp, results: &[Var]) -> Vec<Atom> {
     let Axis { index, size } = seg.last_axis();
     let neutral = seg.fold.neutral();
     let post = if let Fold::Scan { post, .. } = &seg.fold { Some(post) } else { None };
@@ -166,7 +166,7 @@ fn fold_arrays(
     (values, scanned)
 }
 
-fn transpose(builder: &mut Builder, array: Atom) -> Atom {
+pub(crate) fn transpose(builder: &mut Builder, array: Atom) -> Atom {
     let mut ty = builder.tables.type_of(array);
     let mut order: Vec<usize> = (0..ty.rank()).collect();
     ty.shape_mut().swap(0, 1);
@@ -246,7 +246,7 @@ fn fold_elements(
     values
 }
 
-fn fold_in_loop(
+pub(crate) fn fold_in_loop(
     builder: &mut Builder,
     operator: &Operator,
     operands: &[Atom],
@@ -277,7 +277,7 @@ pub(crate) fn set_row(builder: &mut Builder, array: Var, index: Atom, value: Ato
 }
 
 /// Gives the target a scalar operator, if its own is a nest of maps of one.
-fn scalarise_target(builder: &mut Builder, target: &mut Target, body: &mut Body) {
+pub(crate) fn scalarise_target(builder: &mut Builder, target: &mut Target, body: &mut Body) {
     let Some(operator) = &mut target.operator else { return };
     let shape = operator.neutral.first().map_or(&[][..], |&ne| builder.tables.shape(ne)).to_vec();
     let handle = target.handle;

@@ -118,6 +118,9 @@ impl Graph<'_> {
             }
             _ => {
                 results.iter().for_each(|&result| self.needs(node, result));
+                let returned = op.bodies().into_iter().flat_map(|body| &body.results);
+                returned.for_each(|&result| self.needs(node, result));
+                op.binders().into_iter().for_each(|&param| self.needs(node, param));
                 op.for_each_operand(|atom| {
                     self.needs(node, atom);
                     // A write, or a call that may write, lives as long as its target.

@@ -1,5 +1,6 @@
 //! Simplifies, fuses and parallelises the IR.
 
+mod ad;
 mod aliases;
 mod array_folds;
 mod concat;
@@ -19,6 +20,7 @@ mod tail_calls;
 
 use kenaz_ir::Program;
 
+pub use ad::expand_derivatives;
 pub use array_folds::remove_array_folds;
 pub use copies::insert_copies;
 pub use dead_code::remove_dead_code;

@@ -3,7 +3,7 @@
 use kenaz_base::PrimType;
 
 use super::{Stage, Verdict, Verifier, ensure};
-use crate::{Atom, Fragment, FunctionId, Loop, LoopForm, Memory, Op, Type, Var, View};
+use crate::{Atom, Derivative, Fragment, FunctionId, Loop, LoopForm, Memory, Mode, Op, Type, Var, View};
 
 impl Verifier<'_> {
     /// Gives the types that the operation produces. Some take their shape from `declared`.
@@ -71,6 +71,7 @@ impl Verifier<'_> {
             Op::Write { handle, indices, values } => {
                 return self.write(*handle, indices, values).map(|()| Vec::new());
             }
+            Op::Derivative(derivative) => return self.derivative(derivative),
             Op::Memory(memory) => return self.memory(memory, declared),
         };
         Ok(vec![ty])
@@ -136,6 +137,21 @@ impl Verifier<'_> {
         let next = self.body(&params, &repeat.body)?;
         self.agree(&next, &types, "next values")?;
         Ok(types)
+    }
+
+    fn derivative(&mut self, derivative: &Derivative) -> Verdict<Vec<Type>> {
+        ensure!(self.stage == Stage::Combinators, "a derivative is not expanded");
+        let args = self.operands(&derivative.args)?;
+        let results = self.lambda(&derivative.function, &args)?;
+        let (seeds, seeded, derived) = match &derivative.mode {
+            Mode::Forward(seeds) => (self.operands(seeds)?, &args, &results[..]),
+            Mode::Reverse(seeds) => (self.operands(seeds)?, &results, &args[..]),
+            Mode::Custom(adjoint) => {
+                (self.lambda(adjoint, &[&results[..], &results].concat())?, &args, &[][..])
+            }
+        };
+        self.agree(&seeds, seeded, "tangents or adjoints")?;
+        Ok([&results, derived].concat())
     }
 
     fn call(&self, id: FunctionId, args: &[Atom]) -> Verdict<Vec<Type>> {

@@ -75,7 +75,7 @@ impl Verifier<'_> {
         Ok((operands, mapped))
     }
 
-    fn lambda(&mut self, lambda: &Lambda, args: &[Type]) -> Verdict<Vec<Type>> {
+    pub(super) fn lambda(&mut self, lambda: &Lambda, args: &[Type]) -> Verdict<Vec<Type>> {
         self.agree(args, &self.declared(&lambda.params), "a lambda's arguments")?;
         self.body(&lambda.params, &lambda.body)
     }

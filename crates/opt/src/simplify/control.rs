@@ -81,6 +81,9 @@ impl Simplifier<'_> {
         let mut cost = 0;
         !branch.any(&mut |stmt| {
             cost += match stmt.op {
+                Op::Prim(op, ty, _) if self.keep_branches && op.result_type(ty).is_float() => {
+                    return true;
+                }
                 Op::Prim(op, ..) if can_speculate(&stmt.op) => cost_of(op),
                 Op::If(..) | Op::Atom(_) => stmt.results.len().min(1),
                 _ => return true,

@@ -55,6 +55,7 @@ fn rewrite(program: &mut Program) -> bool {
         aliases: Aliases::of(program),
         effects: Effects::of(program),
         uses: count_uses(program),
+        keep_branches: crate::ad::has_derivatives(program),
         tables: &mut program.tables,
         place: (origin, Attributes::default()),
         known: Known::default(),
@@ -135,6 +136,8 @@ struct Simplifier<'a> {
     lifted: Vec<Vec<Var>>,
     /// Set inside an operator over arrays, whose maps `array_folds` must still recognise.
     keep_maps: bool,
+    /// Set while derivatives remain: that of a branch not taken may be NaN, even when times zero.
+    keep_branches: bool,
     changed: bool,
 }
 
@@ -216,6 +219,11 @@ impl Simplifier<'_> {
             Op::If(..) => return self.simplify_if(stmt),
             Op::Loop(repeat) => return self.simplify_loop(results, repeat, certs),
             Op::Seg(seg) => return self.simplify_seg(results, seg, certs),
+            Op::Derivative(_) => {
+                let mut bodies = op.bodies_mut();
+                self.nested(certs, |this| bodies.iter_mut().for_each(|b| this.scope(b, |_| {})));
+                None
+            }
             _ => None,
         };
         value.map(|value| vec![value])

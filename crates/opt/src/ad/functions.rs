@@ -1,0 +1,112 @@
+//! The derivatives of the functions that are not inlined, each made once for each choice of
+//! active parameters.
+
+use cranelift_entity::EntityRef;
+use indexmap::IndexMap;
+use kenaz_base::{Diagnostic, Direction};
+use kenaz_ir::{
+    Atom, Body, Builder, Function, FunctionId, Lambda, Origin, Program, Substitution, Tables, Var,
+};
+
+use super::build::{self, like};
+use super::{forward, reverse};
+use crate::edit::{atoms, retain_flagged};
+use crate::inspect::is_handle;
+
+/// What the derivatives of one depth share.
+pub(super) struct Context {
+    /// Whether no other derivative will be taken of this code.
+    pub is_last: bool,
+    first_free: usize,
+    derived: IndexMap<(FunctionId, Direction, Vec<bool>), FunctionId>,
+    error: Option<Diagnostic>,
+}
+
+impl Context {
+    pub fn new(program: &Program, is_last: bool) -> Context {
+        let first_free = program.functions.keys().map(|id| id.index() + 1).max().unwrap_or(0);
+        Context { is_last, first_free, derived: IndexMap::new(), error: None }
+    }
+
+    pub fn reject(&mut self, tables: &Tables, origin: Origin, message: &str) {
+        self.error.get_or_insert_with(|| build::error(tables, origin, message));
+    }
+
+    /// Whether the call passes no accumulator. If it does, that is an error.
+    pub fn check_call(&mut self, args: &[Atom], tables: &Tables, origin: Origin) -> bool {
+        let writes = args.iter().filter_map(|arg| arg.as_var()).any(|arg| is_handle(arg, tables));
+        if writes {
+            let message = "a recursive function that writes to an accumulator has no derivative";
+            self.reject(tables, origin, message);
+        }
+        !writes
+    }
+
+    /// Forward, it also takes the active parameters' tangents, and also returns every result's. In
+    /// reverse, it also takes the results and their adjoints, and returns the active parameters'.
+    pub fn derived(&mut self, id: FunctionId, direction: Direction, active: &[bool]) -> FunctionId {
+        let next = FunctionId::new(self.first_free + self.derived.len());
+        *self.derived.entry((id, direction, active.to_vec())).or_insert(next)
+    }
+
+    /// Makes the functions that have been asked for, and those that they ask for.
+    pub fn finish(mut self, program: &mut Program) -> Result<(), Diagnostic> {
+        let mut made = 0;
+        while let Some((key, &new)) = self.derived.get_index(made) {
+            let (id, direction, active) = key.clone();
+            let function =
+                self.derive(&program.functions[&id], direction, &active, &mut program.tables);
+            program.functions.insert(new, function);
+            made += 1;
+        }
+        self.error.map_or(Ok(()), Err)
+    }
+
+    fn derive(
+        &mut self,
+        function: &Function,
+        direction: Direction,
+        active: &[bool],
+        tables: &mut Tables,
+    ) -> Function {
+        let lambda = Lambda { params: function.params.clone(), body: function.body.clone() };
+        let mut renaming = Substitution::default();
+        let mut rename = |vars: &[Var]| -> Vec<Var> {
+            vars.iter().map(|&var| renaming.rebind(var, tables)).collect()
+        };
+        let (mut params, mut results) = (rename(&function.params), rename(&function.results));
+        let (args, mut derived) = (atoms(&params), Vec::new());
+        for (&param, &is_active) in params.iter().zip(active) {
+            derived.push(is_active.then(|| like(tables, param)));
+        }
+        let of_results: Vec<Var> = results.iter().map(|&result| like(tables, result)).collect();
+        let mut builder = Builder::new(tables, function.origin);
+        let returned = match direction {
+            Direction::Forward => {
+                let seeds: Vec<_> = derived.iter().map(|var| var.map(Atom::from)).collect();
+                let (values, tangents) = forward::jvp(&mut builder, self, &lambda, &args, &seeds);
+                params.extend(derived.into_iter().flatten());
+                results.extend(of_results);
+                [values, tangents].concat()
+            }
+            Direction::Reverse => {
+                let seeds: Vec<_> = of_results.iter().map(|&var| Some(var.into())).collect();
+                let (_, mut adjoints) =
+                    reverse::vjp(&mut builder, self, &lambda, &args, active, &seeds);
+                params.extend(results.into_iter().chain(of_results));
+                results = derived.into_iter().flatten().collect();
+                retain_flagged(&mut adjoints, active);
+                adjoints
+            }
+        };
+        Function {
+            name: format!("{}_{direction:?}", function.name).to_lowercase(),
+            consumed: vec![false; params.len()],
+            fresh: vec![false; results.len()],
+            params,
+            results,
+            body: Body { stmts: builder.stmts, results: returned },
+            ..*function
+        }
+    }
+}
