@@ -313,7 +313,8 @@ mod tests {
                         true => application.chain(&mut Evaluate, position, one, Direction::Forward),
                         false => Scalar::zero(ty),
                     };
-                    let close = (found.as_float() - expected).abs() <= 1e-6 * (1.0 + expected.abs());
+                    let close =
+                        (found.as_float() - expected).abs() <= 1e-6 * (1.0 + expected.abs());
                     assert!(close || expected.is_nan(), "{op:?} at {point:?}: {found}, {expected}");
                 }
             }

@@ -7,6 +7,8 @@ use kenaz_base::{PrimType, Scalar};
 use smallvec::SmallVec;
 
 use crate::failure::{Outcome, fail};
+use crate::tape::{CONSTANT, Node, Number};
+use crate::value::Value;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dimension {
@@ -31,7 +33,21 @@ pub(crate) struct Array {
     offset: i64,
     /// Views share the outer `Rc`, and see each other's writes. Copies share the inner one until
     /// either is written to.
-    storage: Rc<RefCell<Rc<Vec<u8>>>>,
+    storage: Rc<RefCell<Rc<Storage>>>,
+}
+
+#[derive(Clone, Default)]
+struct Storage {
+    bytes: Vec<u8>,
+    /// One for each element, or none as long as no element varies under a derivative.
+    nodes: Vec<Node>,
+}
+
+impl Storage {
+    fn nodes_mut(&mut self, element: PrimType) -> &mut [Node] {
+        self.nodes.resize(self.bytes.len() / element.bytes(), CONSTANT);
+        &mut self.nodes
+    }
 }
 
 impl Array {
@@ -44,7 +60,8 @@ impl Array {
             dimension.stride = stride;
             stride = stride.wrapping_mul(dimension.length);
         }
-        Array { element, dimensions, offset: 0, storage: Rc::new(RefCell::new(Rc::new(bytes))) }
+        let storage = Rc::new(RefCell::new(Rc::new(Storage { bytes, nodes: Vec::new() })));
+        Array { element, dimensions, offset: 0, storage }
     }
 
     pub fn zeros(element: PrimType, shape: impl Iterator<Item = i64> + Clone) -> Outcome<Array> {
@@ -61,8 +78,10 @@ impl Array {
     }
 
     /// An array of rank 0.
-    pub fn of_scalar(scalar: Scalar) -> Array {
-        Array::from_bytes(scalar.ty(), std::iter::empty(), scalar.bits().to_le_bytes().to_vec())
+    pub fn of_number(number: Number) -> Array {
+        let array = Array::from_bytes(number.scalar.ty(), std::iter::empty(), vec![0; 8]);
+        array.set_number(&[], number);
+        array
     }
 
     pub fn shape(&self) -> impl Iterator<Item = i64> + Clone {
@@ -76,7 +95,7 @@ impl Array {
     /// The element at one index for each dimension.
     #[inline]
     pub fn get(&self, index: &[i64]) -> Scalar {
-        let (at, bytes) = (self.position(index), self.storage.borrow());
+        let (at, bytes) = (self.position(index), &self.storage.borrow().bytes);
         let bits = match self.element.bytes() {
             0 => 0,
             1 => bytes[at].into(),
@@ -87,10 +106,29 @@ impl Array {
         Scalar::from_bits(self.element, bits)
     }
 
+    /// Like `get`, but it keeps what the element varies with.
+    #[inline]
+    pub fn get_value(&self, index: &[i64]) -> Value {
+        let scalar = self.get(index);
+        match &self.storage.borrow().nodes[..] {
+            [] => Value::Scalar(scalar),
+            nodes => Number { scalar, node: nodes[self.position(index)] }.into(),
+        }
+    }
+
     #[inline]
     pub fn set(&self, index: &[i64], scalar: Scalar) {
+        self.set_number(index, scalar.into());
+    }
+
+    #[inline]
+    pub fn set_number(&self, index: &[i64], Number { scalar, node }: Number) {
         let (at, mut storage) = (self.position(index), self.storage.borrow_mut());
-        let (bytes, bits) = (Rc::make_mut(&mut storage), scalar.bits());
+        let storage = Rc::make_mut(&mut storage);
+        if node != CONSTANT || !storage.nodes.is_empty() {
+            storage.nodes_mut(self.element)[at] = node;
+        }
+        let (bytes, bits) = (&mut storage.bytes, scalar.bits());
         match self.element.bytes() {
             0 => {}
             1 => bytes[at] = bits as u8,
@@ -139,10 +177,10 @@ impl Array {
 
     /// An array of the same elements that no write to this one affects.
     pub fn copy(&self) -> Outcome<Array> {
-        let bytes = self.storage.borrow().clone();
-        if self.contiguous_count().is_some_and(|count| count * self.element.bytes() == bytes.len())
-        {
-            return Ok(Array { storage: Rc::new(RefCell::new(bytes)), ..self.clone() });
+        let storage = self.storage.borrow().clone();
+        let size = self.contiguous_count().map(|count| count * self.element.bytes());
+        if size == Some(storage.bytes.len()) {
+            return Ok(Array { storage: Rc::new(RefCell::new(storage)), ..self.clone() });
         }
         self.packed()
     }
@@ -156,7 +194,7 @@ impl Array {
 
     /// The little-endian elements in row-major order.
     pub fn to_bytes(&self) -> Outcome<Vec<u8>> {
-        Ok(Rc::unwrap_or_clone(self.packed()?.storage.take()))
+        Ok(Rc::unwrap_or_clone(self.packed()?.storage.take()).bytes)
     }
 
     /// The number of elements, if they lie side by side in row-major order.
@@ -176,8 +214,16 @@ impl Array {
             let (mut storage, from) = (self.storage.borrow_mut(), source.storage.borrow());
             let to = Rc::make_mut(&mut storage);
             let (target, source) = (self.layout(), source.layout());
+            if !from.nodes.is_empty() {
+                copy_elements(to.nodes_mut(self.element), target, &from.nodes, source);
+            } else if !to.nodes.is_empty() {
+                let everywhere = source.1.iter().map(|part| Dimension { stride: 0, ..*part });
+                let everywhere: Dimensions = everywhere.collect();
+                copy_elements(&mut to.nodes, target, &[CONSTANT], (0, &everywhere));
+            }
+            let (to, from) = (&mut to.bytes, &from.bytes);
             match self.element.bytes() {
-                1 => copy_elements(to, target, &from, source),
+                1 => copy_elements(to, target, from, source),
                 2 => copy_elements::<[u8; 2]>(
                     to.as_chunks_mut().0,
                     target,

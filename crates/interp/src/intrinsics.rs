@@ -1,6 +1,6 @@
 //! What each intrinsic computes from its arguments.
 
-use kenaz_base::PrimType;
+use kenaz_base::{Direction, PrimType};
 use kenaz_sema::typed::{Intrinsic, RangeKind};
 
 use crate::array::{Array, Dimension, Dimensions, Pick};
@@ -46,10 +46,12 @@ impl Machine<'_> {
                 )?;
                 Ok(handle.clone())
             }
-            (WithVjp, [function, _, argument]) => {
-                self.apply(function, std::slice::from_ref(argument))
+            (WithVjp, [function, rule, argument]) => self.with_vjp(function, rule, argument),
+            (Jvp2 | Vjp2, [function, argument, seed]) => {
+                let direction =
+                    if intrinsic == Jvp2 { Direction::Forward } else { Direction::Reverse };
+                self.differentiate(direction, function, argument, seed)
             }
-            (Jvp2 | Vjp2, _) => fail("The interpreter does not compute derivatives."),
             _ => first_order(intrinsic, arguments),
         }
     }

@@ -7,10 +7,12 @@ mod array;
 mod bounds;
 mod combinators;
 mod compile;
+mod derivatives;
 mod entry;
 mod failure;
 mod intrinsics;
 mod machine;
+mod tape;
 mod value;
 
 pub use entry::{EntryValue, Signature, run, signature};

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use kenaz_base::Scalar;
 
+use crate::derivatives::Derivatives;
 use crate::failure::{Outcome, Site, fail};
+use crate::tape::Number;
 use crate::value::Value;
 
 /// The stack of the thread that a machine must be made on.
@@ -37,12 +39,17 @@ impl Code {
     }
 
     #[inline]
-    pub fn scalar(&self, machine: &mut Machine) -> Outcome<Scalar> {
+    pub fn number(&self, machine: &mut Machine) -> Outcome<Number> {
         Ok(match self {
-            Code::Slot(slot) => machine.slot(*slot).scalar(),
-            Code::Constant(value) => value.scalar(),
-            Code::Computed(step) => step(machine)?.scalar(),
+            Code::Slot(slot) => machine.slot(*slot).number(),
+            Code::Constant(value) => value.number(),
+            Code::Computed(step) => step(machine)?.number(),
         })
+    }
+
+    #[inline]
+    pub fn scalar(&self, machine: &mut Machine) -> Outcome<Scalar> {
+        Ok(self.number(machine)?.scalar)
     }
 
     #[inline]
@@ -70,6 +77,7 @@ pub(crate) struct Machine<'a> {
     pub trace: &'a mut dyn FnMut(&str),
     /// Set by a function that has replaced its own inputs, in place of calling itself.
     pub restart: bool,
+    pub derivatives: Derivatives,
     stack: Vec<Value>,
     frame: usize,
     thread_stack_start: usize,
@@ -84,8 +92,8 @@ fn thread_stack_position() -> usize {
 impl<'a> Machine<'a> {
     pub fn new(trace: &'a mut dyn FnMut(&str)) -> Self {
         let thread_stack_start = thread_stack_position();
-        let (globals, stack) = (Vec::new(), Vec::new());
-        Machine { globals, trace, restart: false, stack, frame: 0, thread_stack_start }
+        let (globals, derivatives, stack) = Default::default();
+        Machine { globals, trace, restart: false, derivatives, stack, frame: 0, thread_stack_start }
     }
 
     #[inline]

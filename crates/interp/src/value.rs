@@ -15,6 +15,7 @@ use kenaz_base::{PrimOp, PrimType, Scalar};
 use crate::array::{Array, Pick, shape_text};
 use crate::failure::{Outcome, fail};
 use crate::machine::Closure;
+use crate::tape::{CONSTANT, Number};
 
 /// The type of a sum's first field.
 pub(crate) const TAG: PrimType = PrimType::I32;
@@ -22,6 +23,8 @@ pub(crate) const TAG: PrimType = PrimType::I32;
 #[derive(Clone)]
 pub(crate) enum Value {
     Scalar(Scalar),
+    /// A scalar that varies under a derivative.
+    Varying(Rc<Number>),
     /// Of rank 1 or more.
     Array(Rc<Array>),
     /// Of at least one field.
@@ -39,9 +42,19 @@ pub(crate) struct Accumulator {
 impl From<Array> for Value {
     fn from(array: Array) -> Value {
         if array.dimensions.is_empty() {
-            Value::Scalar(array.get(&[]))
+            array.get_value(&[])
         } else {
             Value::Array(Rc::new(array))
+        }
+    }
+}
+
+impl From<Number> for Value {
+    #[inline]
+    fn from(number: Number) -> Value {
+        match number.node {
+            CONSTANT => Value::Scalar(number.scalar),
+            _ => Value::Varying(Rc::new(number)),
         }
     }
 }
@@ -61,8 +74,16 @@ impl Value {
 
     #[inline]
     pub fn scalar(&self) -> Scalar {
-        let Value::Scalar(scalar) = self else { unreachable!("the checker found a scalar here") };
-        *scalar
+        self.number().scalar
+    }
+
+    #[inline]
+    pub fn number(&self) -> Number {
+        match self {
+            Value::Scalar(scalar) => (*scalar).into(),
+            Value::Varying(number) => **number,
+            _ => unreachable!("the checker found a scalar here"),
+        }
     }
 
     #[inline]
@@ -91,7 +112,9 @@ impl Value {
     /// A tree of the same form, with each leaf changed. A scalar comes as an array of rank 0.
     pub fn map_leaves(&self, change: &impl Fn(&Array) -> Outcome<Array>) -> Outcome<Value> {
         Ok(match self {
-            Value::Scalar(scalar) => change(&Array::of_scalar(*scalar))?.into(),
+            Value::Scalar(_) | Value::Varying(_) => {
+                change(&Array::of_number(self.number()))?.into()
+            }
             Value::Array(array) => change(array)?.into(),
             Value::Record(fields) => Value::Record(
                 fields.iter().map(|field| field.map_leaves(change)).collect::<Outcome<_>>()?,
@@ -118,9 +141,7 @@ impl Value {
     #[inline]
     pub fn get(&self, index: &[i64]) -> Value {
         match self {
-            Value::Array(array) if array.dimensions.len() == index.len() => {
-                Value::Scalar(array.get(index))
-            }
+            Value::Array(array) if array.dimensions.len() == index.len() => array.get_value(index),
             Value::Array(array) => array.row(index).into(),
             _ => Value::Record(self.fields().iter().map(|field| field.get(index)).collect()),
         }
@@ -136,7 +157,7 @@ impl Value {
         self.write_leaves(value, &|array, value| match value {
             Value::Array(source) => overwrite(array, index.len(), source, |array| array.row(index)),
             _ => {
-                array.set(index, value.scalar());
+                array.set_number(index, value.number());
                 Ok(None)
             }
         })
@@ -186,8 +207,9 @@ impl Value {
     /// The language's `==`.
     pub fn equals(&self, other: &Value) -> bool {
         match (self, other) {
-            (Value::Scalar(a), Value::Scalar(b)) => {
-                PrimOp::Eq.eval(a.ty(), &[*a, *b]).is_some_and(Scalar::as_bool)
+            (Value::Scalar(_) | Value::Varying(_), _) => {
+                let (a, b) = (self.scalar(), other.scalar());
+                PrimOp::Eq.eval(a.ty(), &[a, b]).is_some_and(Scalar::as_bool)
             }
             (Value::Array(a), Value::Array(b)) => {
                 let same_row = |index| self.get(&[index]).equals(&other.get(&[index]));
@@ -238,7 +260,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let join = |parts: Vec<String>| parts.join(", ");
         match self {
-            Value::Scalar(scalar) => write!(f, "{scalar}"),
+            Value::Scalar(_) | Value::Varying(_) => write!(f, "{}", self.scalar()),
             Value::Array(array) if array.is_empty() => {
                 write!(f, "empty({}{})", shape_text(array.shape()), array.element)
             }

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Write};
 
 use crate::{
-    Atom, Body, Fold, Fragment, Lambda, Level, LoopForm, Memory, Mode, Op, Operator, Program, SegOp,
-    Stmt, Tables, Type, Var, View,
+    Atom, Body, Fold, Fragment, Lambda, Level, LoopForm, Memory, Mode, Op, Operator, Program,
+    SegOp, Stmt, Tables, Type, Var, View,
 };
 
 impl Display for Atom {

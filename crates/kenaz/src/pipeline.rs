@@ -26,14 +26,10 @@ struct Pass {
 fn passes(backend: Backend) -> Vec<Pass> {
     let target = if backend.is_gpu() { Target::Gpu } else { Target::Cpu };
     let (mut passes, mut stage) = (Vec::new(), Stage::Combinators);
-    for (name, optimise) in kenaz_opt::passes(target) {
+    for (name, transform) in kenaz_opt::passes(target) {
         if matches!(name, "parallelise" | "flatten") {
             stage = Stage::Parallel;
         }
-        let transform = Box::new(move |program: &mut _| {
-            optimise(program);
-            Ok(())
-        });
         passes.push(Pass { name, stage, transform });
     }
     let transform = Box::new(move |program: &mut _| kenaz_codegen::plan_memory(program, backend));

@@ -82,7 +82,8 @@ impl Lowerer<'_> {
             }
         }
         let (sizes, mut outside) = (returned.len(), Substitution::default());
-        let mut results: Vec<Var> = returned.iter().map(|_| self.b.tables.var(Type::SIZE)).collect();
+        let mut results: Vec<Var> =
+            returned.iter().map(|_| self.b.tables.var(Type::SIZE)).collect();
         returned.iter().zip(&results).for_each(|(size, &var)| outside.insert(size.array(), var));
         for &leaf in &leaves {
             let result = self.b.tables.var(self.b.tables.type_of(leaf));

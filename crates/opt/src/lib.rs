@@ -18,6 +18,7 @@ mod simplify;
 mod small_arrays;
 mod tail_calls;
 
+use kenaz_base::Diagnostic;
 use kenaz_ir::Program;
 
 pub use ad::expand_derivatives;
@@ -40,24 +41,34 @@ pub enum Target {
 }
 
 /// A pass and its name.
-pub type Pass = (&'static str, fn(&mut Program));
+pub type Pass = (&'static str, Box<dyn Fn(&mut Program) -> Result<(), Diagnostic>>);
+
+/// A pass that accepts every program.
+fn pass(name: &'static str, transform: fn(&mut Program)) -> Pass {
+    let transform = move |program: &mut Program| {
+        transform(program);
+        Ok(())
+    };
+    (name, Box::new(transform))
+}
 
 /// The passes between lowering and memory planning, in order.
 pub fn passes(target: Target) -> Vec<Pass> {
     let place: Pass = match target {
-        Target::Cpu => ("parallelise", parallelise),
-        Target::Gpu => ("flatten", flatten),
+        Target::Cpu => pass("parallelise", parallelise),
+        Target::Gpu => pass("flatten", flatten),
     };
     vec![
-        ("inline", inline),
-        ("simplify", simplify),
-        ("tail-calls", loop_tail_calls),
-        ("array-folds", remove_array_folds),
-        ("simplify", simplify),
-        ("fuse", fuse),
-        ("hoist", hoist_invariants),
-        ("simplify", simplify),
+        pass("inline", inline),
+        pass("simplify", simplify),
+        pass("tail-calls", loop_tail_calls),
+        ("derivatives", Box::new(expand_derivatives)),
+        pass("array-folds", remove_array_folds),
+        pass("simplify", simplify),
+        pass("fuse", fuse),
+        pass("hoist", hoist_invariants),
+        pass("simplify", simplify),
         place,
-        ("insert-copies", insert_copies),
+        pass("insert-copies", insert_copies),
     ]
 }

@@ -291,6 +291,7 @@ impl Planner<'_> {
             Op::Seg(seg) => return self.segmented(&results, *seg),
             Op::Write { handle, indices, values } => return self.write(handle, &indices, &values),
             Op::Memory(_) => unreachable!("memory is planned once"),
+            Op::Derivative(_) => unreachable!("the optimiser expands derivatives"),
         };
         self.define(results[0], value);
     }

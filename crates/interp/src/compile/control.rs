@@ -86,7 +86,8 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn repetition(&mut self, repetition: &Loop) -> Code {
+    /// In reverse mode, a `while` loop may make at most `most` trips.
+    pub(super) fn repetition(&mut self, repetition: &Loop, most: Option<u64>, site: Site) -> Code {
         let (init, body) = (self.exp(&repetition.init), self.exp(&repetition.body));
         let pattern = self.pattern(&repetition.pattern);
         match &repetition.form {
@@ -118,13 +119,17 @@ impl Compiler<'_> {
             LoopForm::While(condition) => {
                 let condition = self.exp(condition);
                 Code::new(move |machine| {
-                    let mut value = init.run(machine)?;
+                    let (mut value, mut trips) = (init.run(machine)?, 0);
                     loop {
                         pattern.matches(machine, &value);
                         if !condition.scalar(machine)?.as_bool() {
                             return Ok(value);
                         }
-                        value = body.run(machine)?;
+                        if most == Some(trips) && machine.derivatives.reversals > 0 {
+                            return site
+                                .blame(fail(format!("Loop exceeds its #[bound({trips})].")));
+                        }
+                        (value, trips) = (body.run(machine)?, trips + 1);
                     }
                 })
             }

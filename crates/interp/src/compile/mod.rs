@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use crate::failure::{Outcome, Site, fail};
 use crate::machine::{Code, Function, Machine};
+use crate::tape::{CONSTANT, Number};
 use crate::value::Value;
 
 /// Every definition that `id` mentions must be among the machine's globals when this runs.
@@ -113,10 +114,16 @@ impl<'a> Compiler<'a> {
                 self.branch(condition, then, otherwise, position)
             }
             ExpKind::Match(value, cases) => self.cases(value, cases, position),
-            ExpKind::Loop(repetition) => self.repetition(repetition),
+            ExpKind::Loop(repetition) => self.repetition(repetition, None, site),
             ExpKind::Coerce { value, ty, reason } => self.coerce(value, ty, *reason, site),
             ExpKind::Assert { condition, text, body } => {
                 self.assert(condition, text, body, site, position)
+            }
+            ExpKind::Attributed(Attr::Compound(name, arguments), inner)
+                if let ("bound", &[Attr::Number(bound)], ExpKind::Loop(repetition)) =
+                    (name.as_str(), &arguments[..], &inner.kind) =>
+            {
+                self.repetition(repetition, Some(bound), self.site(inner.span))
             }
             ExpKind::Attributed(attr, inner) => match trace_label(attr) {
                 Some(label) => traced(label, self.exp(inner)),
@@ -170,12 +177,16 @@ fn equal(left: Code, right: Code) -> Code {
 
 fn primitive(op: PrimOp, ty: PrimType, operands: Vec<Code>, site: Site) -> Code {
     Code::new(move |machine| {
-        let mut scalars = [Scalar::UNIT; 3];
-        for (scalar, operand) in scalars.iter_mut().zip(&operands) {
-            *scalar = operand.scalar(machine)?;
+        let (mut scalars, mut nodes) = ([Scalar::UNIT; 3], [CONSTANT; 3]);
+        for ((scalar, node), operand) in scalars.iter_mut().zip(&mut nodes).zip(&operands) {
+            Number { scalar: *scalar, node: *node } = operand.number(machine)?;
         }
         match op.eval(ty, &scalars[..operands.len()]) {
-            Some(result) => Ok(Value::Scalar(result)),
+            Some(result) if machine.tape().watchers == 0 => Ok(Value::Scalar(result)),
+            Some(result) => {
+                let args = [0, 1, 2].map(|at| Number { scalar: scalars[at], node: nodes[at] });
+                Ok(machine.tape().record(op, ty, &args[..operands.len()], result).into())
+            }
             None if op == PrimOp::Pow => site.blame(fail("negative exponent")),
             None => site.blame(fail("division by zero")),
         }

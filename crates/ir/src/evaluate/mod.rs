@@ -212,6 +212,7 @@ impl<'a> Machine<'a> {
                 (self.trace)(&line);
                 return Ok(());
             }
+            Op::Derivative(_) => return internal("a derivative must be expanded first".into()),
             Op::Memory(_) => return internal("planned memory cannot be evaluated".into()),
             op => return self.bind(&stmt.results, [self.single(op, stmt.results[0])?]),
         };

@@ -3,7 +3,9 @@
 use kenaz_base::PrimType;
 
 use super::{Stage, Verdict, Verifier, ensure};
-use crate::{Atom, Derivative, Fragment, FunctionId, Loop, LoopForm, Memory, Mode, Op, Type, Var, View};
+use crate::{
+    Atom, Derivative, Fragment, FunctionId, Loop, LoopForm, Memory, Mode, Op, Type, Var, View,
+};
 
 impl Verifier<'_> {
     /// Gives the types that the operation produces. Some take their shape from `declared`.

@@ -219,6 +219,7 @@ impl Forward<'_, '_> {
 /// Whether it chooses between operands, which can be equal and yet have different tangents.
 fn can_tie(operator: &Operator) -> bool {
     use PrimOp::{Max, Min, Select};
-    let mut chooses = |stmt: &Stmt| matches!(stmt.op, Op::Prim(Min | Max | Select, ..) | Op::If(..));
+    let mut chooses =
+        |stmt: &Stmt| matches!(stmt.op, Op::Prim(Min | Max | Select, ..) | Op::If(..));
     operator.lambda.body.any(&mut chooses)
 }

@@ -33,13 +33,21 @@ impl Sweep<'_, '_> {
     }
 
     /// Collects the statements that `build` makes in a scope of its own.
-    pub(super) fn in_scope(&mut self, is_map: bool, build: impl FnOnce(&mut Self)) -> (Body, Scope) {
+    pub(super) fn in_scope(
+        &mut self,
+        is_map: bool,
+        build: impl FnOnce(&mut Self),
+    ) -> (Body, Scope) {
         self.scopes.push(Scope { is_map, ..Scope::default() });
         let stmts = self.appended(Vec::new(), build);
         (Body { stmts, results: Vec::new() }, self.scopes.pop().expect("it was just pushed"))
     }
 
-    pub(super) fn appended(&mut self, stmts: Vec<Stmt>, build: impl FnOnce(&mut Self)) -> Vec<Stmt> {
+    pub(super) fn appended(
+        &mut self,
+        stmts: Vec<Stmt>,
+        build: impl FnOnce(&mut Self),
+    ) -> Vec<Stmt> {
         let outer = std::mem::replace(&mut self.b.stmts, stmts);
         build(self);
         std::mem::replace(&mut self.b.stmts, outer)
@@ -63,7 +71,11 @@ impl Sweep<'_, '_> {
         self.take(var).unwrap_or_else(|| zeros_like(self.b, var))
     }
 
-    pub(super) fn evaluate(&mut self, var: Var, Adjoint { dense, mut terms }: Adjoint) -> Option<Atom> {
+    pub(super) fn evaluate(
+        &mut self,
+        var: Var,
+        Adjoint { dense, mut terms }: Adjoint,
+    ) -> Option<Atom> {
         let ty = self.b.tables.type_of(var);
         terms.sort_by_key(|term| !term.covers(ty.shape()));
         terms.iter().fold(dense, |sum, term| Some(term.add_to(self.b, sum, &ty)))

@@ -33,7 +33,8 @@ pub(super) fn distribute(stmt: &Stmt, tables: &mut Tables) -> Option<Vec<Stmt>> 
             light.pop();
             let reads = b.body(|b| {
                 let index = seg.last_axis().index.into();
-                let rows: Vec<Atom> = arrays.iter().map(|&array| read(b, array, &[index])).collect();
+                let rows: Vec<Atom> =
+                    arrays.iter().map(|&array| read(b, array, &[index])).collect();
                 define(b, &inner.results, &rows, &[]);
                 Vec::new()
             });
@@ -56,7 +57,8 @@ fn reduces(stmt: &Stmt) -> bool {
 
 /// Whether the reductions' results can be stored, and all else can be repeated at little cost.
 fn can_split(seg: &SegOp, tables: &Tables) -> bool {
-    let mut locals: VarSet = seg.body.stmts.iter().flat_map(|stmt| &stmt.results).copied().collect();
+    let mut locals: VarSet =
+        seg.body.stmts.iter().flat_map(|stmt| &stmt.results).copied().collect();
     locals.insert(seg.last_axis().index);
     let regular = |&var: &Var| is_regular(var, |size| locals.contains(&size), tables);
     let mut has_effect = |stmt: &Stmt| matches!(stmt.op, Op::Write { .. } | Op::Trace(..));
@@ -69,10 +71,18 @@ fn can_split(seg: &SegOp, tables: &Tables) -> bool {
 }
 
 /// A map of what the rows need of these statements, and of the checks that must be made.
-fn push_part(b: &mut Builder, whole: &Stmt, seg: &SegOp, stmts: &[Stmt], rows: &[Atom], results: Vec<Var>) {
+fn push_part(
+    b: &mut Builder,
+    whole: &Stmt,
+    seg: &SegOp,
+    stmts: &[Stmt],
+    rows: &[Atom],
+    results: Vec<Var>,
+) {
     let is_required = |stmt: &Stmt| matches!(&stmt.op, Op::Assert(assert) if assert.required);
     let checks = stmts.iter().filter(|stmt| is_required(stmt)).flat_map(|stmt| &stmt.results);
-    let mut wanted: VarSet = rows.iter().filter_map(|row| row.as_var()).chain(checks.copied()).collect();
+    let mut wanted: VarSet =
+        rows.iter().filter_map(|row| row.as_var()).chain(checks.copied()).collect();
     let mut stmts = stmts.to_vec();
     let needed = needed_by(&stmts, &mut wanted, b.tables);
     retain_flagged(&mut stmts, &needed);

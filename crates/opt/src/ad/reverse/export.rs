@@ -101,7 +101,13 @@ impl Locals {
 
 impl Exports {
     /// Makes the term read what it lacks from the results: at this axis, if the body is repeated.
-    pub fn supply(&mut self, b: &mut Builder, term: &mut Term, lacking: &[Var], axis: Option<Axis>) {
+    pub fn supply(
+        &mut self,
+        b: &mut Builder,
+        term: &mut Term,
+        lacking: &[Var],
+        axis: Option<Axis>,
+    ) {
         let (index, size): (Vec<Atom>, Vec<Atom>) =
             axis.iter().map(|axis| (Atom::from(axis.index), axis.size)).unzip();
         let reads = b.body(|b| {
@@ -121,7 +127,8 @@ impl Sweep<'_, '_> {
     /// Removes the terms of the current scope. Those with no space are computed here.
     pub(super) fn drain_terms(&mut self) -> Vec<(Var, Term)> {
         let adjoints = self.scope().adjoints.iter_mut();
-        let each = adjoints.flat_map(|(&var, adjoint)| adjoint.terms.drain(..).map(move |t| (var, t)));
+        let each =
+            adjoints.flat_map(|(&var, adjoint)| adjoint.terms.drain(..).map(move |t| (var, t)));
         let mut terms: Vec<(Var, Term)> = each.collect();
         for (_, term) in terms.iter_mut().filter(|(_, term)| term.space.is_empty()) {
             let (indices, value) = term.at(self.b, &[]);
@@ -131,11 +138,18 @@ impl Sweep<'_, '_> {
     }
 
     /// Ends the body of a map or a loop. Each term gains its axis, or is flushed if that is cheaper.
-    pub(super) fn leave_repetition(&mut self, axis: Axis, params: &[Var], certs: &[Var]) -> Exports {
+    pub(super) fn leave_repetition(
+        &mut self,
+        axis: Axis,
+        params: &[Var],
+        certs: &[Var],
+    ) -> Exports {
         let (mut exports, mut terms) = (Exports::default(), self.drain_terms());
         let tables = &*self.b.tables;
         let adjoints = &mut self.scopes.last_mut().expect("a body is being reversed").adjoints;
-        for (var, Adjoint { dense, .. }) in adjoints.extract_if(.., |&var, _| tables.shape(var).is_empty()) {
+        for (var, Adjoint { dense, .. }) in
+            adjoints.extract_if(.., |&var, _| tables.shape(var).is_empty())
+        {
             exports.sums.extend(dense.map(|value| (var, Term::element(&[], value))));
         }
         let mut locals = Locals::of(params, &self.b.stmts, self.b.tables);

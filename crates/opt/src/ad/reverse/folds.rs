@@ -114,7 +114,9 @@ impl Sweep<'_, '_> {
     fn reverse_scan(&mut self, chain: &Chain, totals: &[Option<Atom>], scanned: &[Var]) {
         let size = chain.size;
         let mut seeds = Vec::new();
-        for ((&array, total), _) in scanned.iter().zip(totals).zip(&chain.active).filter(|(_, a)| **a) {
+        for ((&array, total), _) in
+            scanned.iter().zip(totals).zip(&chain.active).filter(|(_, a)| **a)
+        {
             let mut adjoint = self.remove(array);
             let last = self.b.sub(size, 1);
             adjoint.terms.extend(total.map(|total| Term::element(&[last], total)));
@@ -161,7 +163,10 @@ impl Sweep<'_, '_> {
             let body = this.copy(&operator.lambda.body, renaming);
             link.stmts.extend(body.stmts);
             link.results = body.results;
-            this.sweep(&link, seeds.into_iter().map(|dense| Adjoint { dense, terms: vec![] }).collect());
+            this.sweep(
+                &link,
+                seeds.into_iter().map(|dense| Adjoint { dense, terms: vec![] }).collect(),
+            );
         });
         for (&neutral, seed) in operator.neutral.iter().zip(totals) {
             if let Some(seed) = seed.filter(|_| self.is_active(neutral)) {
@@ -189,7 +194,8 @@ impl Chain<'_> {
         right: &[Atom],
         seeds: &[Option<Atom>],
     ) -> Vec<Atom> {
-        let (args, wanted) = ([left, right].concat(), [&self.active[..], &vec![false; left.len()]].concat());
+        let (args, wanted) =
+            ([left, right].concat(), [&self.active[..], &vec![false; left.len()]].concat());
         let (_, mut adjoints) = vjp(b, context, &self.operator.lambda, &args, &wanted, seeds);
         retain_flagged(&mut adjoints, &wanted);
         adjoints
@@ -206,11 +212,14 @@ impl Chain<'_> {
     ) -> Vec<Atom> {
         let (count, ty) = (seeds.len(), b.tables.element(seeds[0]));
         let number = |is_one: bool| Atom::from(Scalar::from_int(ty, is_one.into()));
-        let identity: Vec<Atom> = (0..count * count).map(|at| number(at % (count + 1) == 0)).collect();
+        let identity: Vec<Atom> =
+            (0..count * count).map(|at| number(at % (count + 1) == 0)).collect();
         let neutral = [vec![number(false); count], identity.clone()].concat();
         let compose = operator(b, neutral, false, |b, first, then| {
-            let mut product: Vec<Atom> =
-                first.chunks(count).flat_map(|column| multiply(b, &then[count..], column)).collect();
+            let mut product: Vec<Atom> = first
+                .chunks(count)
+                .flat_map(|column| multiply(b, &then[count..], column))
+                .collect();
             (0..count).for_each(|at| product[at] = add(b, product[at], then[at]));
             product
         });
@@ -218,7 +227,8 @@ impl Chain<'_> {
             let (index, has_next) = (mirror(b, self.size, position), b.lt(0, position));
             let jacobian = |b: &mut Builder| {
                 let next = b.add(index, 1);
-                let (left, right) = (read_all(b, prefixes, &[index]), read_all(b, self.operands, &[next]));
+                let (left, right) =
+                    (read_all(b, prefixes, &[index]), read_all(b, self.operands, &[next]));
                 let column = |component: usize| {
                     let mut unit = self.spread(vec![number(true); count]);
                     let others = unit.iter_mut().filter(|seed| seed.is_some()).enumerate();
@@ -254,7 +264,8 @@ fn previous(b: &mut Builder, operator: &Operator, scanned: &[Atom], index: Atom)
 /// Whether a product's derivative may be found by division. That is not exact for integers, and at
 /// a factor of zero its own derivative is wrong.
 pub(super) fn can_divide(context: &Context, product: &Operator) -> bool {
-    let is_one = |ne: &Atom| ne.as_const().is_some_and(|c| c.ty().is_float() && c.as_float() == 1.0);
+    let is_one =
+        |ne: &Atom| ne.as_const().is_some_and(|c| c.ty().is_float() && c.as_float() == 1.0);
     context.is_last && product.neutral.iter().all(is_one)
 }
 

@@ -106,7 +106,9 @@ impl Recorder {
             vec![set_row(b, array, self.trip, value)]
         });
         let stmts = &mut self.growing.repeat.body.stmts;
-        let binds = |var: Option<Var>| stmts.iter().position(|s| var.is_some_and(|v| s.results.contains(&v)));
+        let binds = |var: Option<Var>| {
+            stmts.iter().position(|s| var.is_some_and(|v| s.results.contains(&v)))
+        };
         let at = binds(before).or(binds(self.trip.as_var()).map(|at| at + 1)).unwrap_or(0);
         stmts.splice(at..at, store.stmts);
         self.growing.push(b.tables, array, empty.into(), store.results[0])
@@ -146,7 +148,8 @@ impl Sweep<'_, '_> {
         let saved = (0..repeat.params.len()).map(|at| {
             let param = repeat.params[at];
             if let Some(updates) = updates_of(repeat, at, &locals, b.tables) {
-                let each = updates.iter().map(|update| recorder.save_overwritten(b, update, &locals));
+                let each =
+                    updates.iter().map(|update| recorder.save_overwritten(b, update, &locals));
                 return Saved::Updates(each.collect());
             }
             let mut row = b.tables.type_of(param);
@@ -163,7 +166,8 @@ impl Sweep<'_, '_> {
 
     pub(super) fn reverse_loop(&mut self, stmt: &Stmt, repeat: &Loop, tape: Tape) {
         let seeds = repeat.params.iter().zip(&stmt.results);
-        let seeds = seeds.map(|(&param, &last)| self.is_active(param).then(|| self.take_or_zeros(last)));
+        let seeds =
+            seeds.map(|(&param, &last)| self.is_active(param).then(|| self.take_or_zeros(last)));
         let seeds: Vec<Option<Atom>> = seeds.collect();
         let counter = self.b.tables.var(Type::SIZE);
         let form = LoopForm::For { counter, bound: tape.trips };
@@ -239,7 +243,8 @@ impl Sweep<'_, '_> {
         params.iter().flatten().for_each(|&param| after.apply_to_type(param, self.b.tables));
         let states: Vec<Var> = repeat.params.iter().map(|&p| renaming.atom(p).array()).collect();
         let body = self.copy(&repeat.body, renaming);
-        let given = params.iter().map(|param| Adjoint { dense: param.map(Atom::Var), terms: vec![] });
+        let given =
+            params.iter().map(|param| Adjoint { dense: param.map(Atom::Var), terms: vec![] });
         self.sweep(&body, given.collect());
         let mut adjoints = Vec::new();
         for (at, (param, seed)) in params.iter().zip(seeds).enumerate() {
@@ -268,13 +273,15 @@ fn restore(
         Saved::Updates(updates) => {
             let param = like(b.tables, state);
             back.push(b.tables, param, last.into(), state.into());
-            let undone = updates.iter().rev().fold(param, |array, Overwritten { view, old, places }| {
-                let mut undo = Op::Update { array, view: view.clone(), value: read(b, *old, &[trip]) };
-                let mut then = renaming.clone();
-                places.iter().for_each(|&(var, tape)| then.insert(var, read(b, tape, &[trip])));
-                undo.map_operands(|atom| then.atom(atom));
-                b.bind(ty.clone(), undo)
-            });
+            let undone =
+                updates.iter().rev().fold(param, |array, Overwritten { view, old, places }| {
+                    let mut undo =
+                        Op::Update { array, view: view.clone(), value: read(b, *old, &[trip]) };
+                    let mut then = renaming.clone();
+                    places.iter().for_each(|&(var, tape)| then.insert(var, read(b, tape, &[trip])));
+                    undo.map_operands(|atom| then.atom(atom));
+                    b.bind(ty.clone(), undo)
+                });
             return define(b, &[state], &[undone.into()], &[]);
         }
     };
@@ -340,7 +347,8 @@ fn check_bound(b: &mut Builder, body: &mut Body, trip: Atom, bound: Atom) {
     let unchecked = std::mem::replace(&mut b.attributes.unchecked, false);
     let check = b.body(|b| {
         let (opening, closing) = ("Loop exceeds its #[bound(".to_string(), ")].".to_string());
-        let message = vec![Fragment::Text(opening), Fragment::Value(bound), Fragment::Text(closing)];
+        let message =
+            vec![Fragment::Text(opening), Fragment::Value(bound), Fragment::Text(closing)];
         let assert = Assert { condition: b.lt(trip, bound), message, required: true };
         vec![b.bind(Type::Scalar(PrimType::Unit), Op::Assert(Box::new(assert))).into()]
     });

@@ -20,7 +20,8 @@ impl Sweep<'_, '_> {
             return self.reverse_iteration(stmt, seg, row, adjoints);
         }
         for (target, results) in seg.targets.iter().zip(target_results(seg, &stmt.results)) {
-            let seeds: Vec<Option<Atom>> = results.iter().map(|&result| self.take(result)).collect();
+            let seeds: Vec<Option<Atom>> =
+                results.iter().map(|&result| self.take(result)).collect();
             for (&array, seed) in target.arrays.iter().zip(&seeds) {
                 seed.iter().for_each(|&seed| self.add_dense(array, seed));
             }
@@ -35,14 +36,18 @@ impl Sweep<'_, '_> {
             let mut seeds = Vec::new();
             for seed in pieces {
                 let lengths = mapped[mapped.len() - 1];
-                let dense = seed.zip(ends).map(|(seed, ends)| this.piece(seed, lengths, ends, index));
+                let dense =
+                    seed.zip(ends).map(|(seed, ends)| this.piece(seed, lengths, ends, index));
                 seeds.push(Adjoint { dense, terms: Vec::new() });
             }
             for (&array, Adjoint { dense, terms }) in mapped.iter().zip(by_row) {
                 let rows = [size, this.b.tables.shape(array)[0]];
                 let row = |term: Term| term.clone().row(term.row_axis(&rows), index, this.b.tables);
                 let terms = terms.into_iter().map(row).collect();
-                seeds.push(Adjoint { dense: dense.map(|dense| read(this.b, dense, &[index])), terms });
+                seeds.push(Adjoint {
+                    dense: dense.map(|dense| read(this.b, dense, &[index])),
+                    terms,
+                });
             }
             this.sweep(&body, seeds);
         });
@@ -50,7 +55,12 @@ impl Sweep<'_, '_> {
     }
 
     /// Builds a map around `reverse`, which adds to the adjoints of variables from outside it.
-    pub(super) fn map_back(&mut self, size: Atom, certs: &[Var], reverse: impl FnOnce(&mut Self, Atom)) {
+    pub(super) fn map_back(
+        &mut self,
+        size: Atom,
+        certs: &[Var],
+        reverse: impl FnOnce(&mut Self, Atom),
+    ) {
         let axis = Axis { index: self.b.tables.var(Type::SIZE), size };
         let mut exports = Exports::default();
         let (mut body, scope) = self.in_scope(true, |this| {
@@ -71,7 +81,11 @@ impl Sweep<'_, '_> {
         }
         let results = exports.values.values().chain(&parts).chain(&updated).copied().collect();
         self.b.push(results, Op::Seg(Box::new(seg)), Vec::new());
-        scope.handles.keys().zip(updated).for_each(|(&array, new)| self.add_dense(array, new.into()));
+        scope
+            .handles
+            .keys()
+            .zip(updated)
+            .for_each(|(&array, new)| self.add_dense(array, new.into()));
         for ((var, term), parts) in exports.sums.into_iter().zip(parts) {
             let total = Term::whole(self.b, parts.into()).total(self.b);
             self.add_term(var, Term::element(&term.indices, total));
@@ -82,8 +96,12 @@ impl Sweep<'_, '_> {
     /// Evaluates the terms that cannot be computed row by row.
     fn by_row(&mut self, array: Var, size: Atom, adjoint: Adjoint) -> Adjoint {
         let rows = [size, self.b.tables.shape(array)[0]];
-        let (terms, rest) = adjoint.terms.into_iter().partition(|term| term.row_axis(&rows).is_some());
-        Adjoint { dense: self.evaluate(array, Adjoint { dense: adjoint.dense, terms: rest }), terms }
+        let (terms, rest) =
+            adjoint.terms.into_iter().partition(|term| term.row_axis(&rows).is_some());
+        Adjoint {
+            dense: self.evaluate(array, Adjoint { dense: adjoint.dense, terms: rest }),
+            terms,
+        }
     }
 
     /// Only one row has an adjoint, so the other iterations are left out.

@@ -228,7 +228,8 @@ impl Sweep<'_, '_> {
             self.add_dense(value, part.into());
         }
         let (view, value) = (view.clone(), zeros_like(self.b, value));
-        let rest = self.b.bind(self.b.tables.type_of(seed), Op::Update { array: seed, view, value });
+        let rest =
+            self.b.bind(self.b.tables.type_of(seed), Op::Update { array: seed, view, value });
         self.add_dense(array, rest.into());
     }
 
@@ -237,13 +238,16 @@ impl Sweep<'_, '_> {
         let given: Vec<Atom> = atoms(&stmt.results).into_iter().chain(seeds).collect();
         let (args, adjoints) = match &stmt.op {
             Op::Derivative(custom) => {
-                let Mode::Custom(rule) = &custom.mode else { unreachable!("inner ones expand first") };
+                let Mode::Custom(rule) = &custom.mode else {
+                    unreachable!("inner ones expand first")
+                };
                 (custom.args.clone(), self.b.apply(rule, &given))
             }
             Op::Call(callee, args) => {
                 let active: Vec<bool> = args.iter().map(|&arg| self.is_active(arg)).collect();
                 let derived = self.context.derived(*callee, Direction::Reverse, &active);
-                let (call, mut args) = (Op::Call(derived, [&args[..], &given].concat()), args.clone());
+                let (call, mut args) =
+                    (Op::Call(derived, [&args[..], &given].concat()), args.clone());
                 retain_flagged(&mut args, &active);
                 let types: Vec<_> = args.iter().map(|&arg| self.b.tables.type_of(arg)).collect();
                 (args, atoms(&self.b.bind_all(types, call)))

@@ -17,11 +17,17 @@ use crate::ad::build::{componentwise, fold, like, operator, read, scatter, when}
 use crate::ad::functions::Context;
 use crate::array_folds::{fold_in_loop, read_all, row_operator, scalarise_target};
 use crate::edit::{atoms, blank, builder_at, define, guard};
+use crate::inspect::is_handle;
 
 /// A scan's parallel rule multiplies square matrices of its number of components.
 const MAX_SCAN_COMPONENTS: usize = 4;
 
-pub(super) fn prepare(body: &mut Body, active: &Active, context: &mut Context, tables: &mut Tables) {
+pub(super) fn prepare(
+    body: &mut Body,
+    active: &Active,
+    context: &mut Context,
+    tables: &mut Tables,
+) {
     Preparer { active, analysed: tables.types.len(), context }.body(body, tables);
 }
 
@@ -54,17 +60,19 @@ impl Preparer<'_> {
 
     fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt) {
         let is_active = stmt.results.iter().any(|&result| self.is_active(result));
-        let mut writes = |stmt: &Stmt| matches!(stmt.op, Op::Write { .. });
-        let has_own_targets = matches!(&stmt.op, Op::Seg(seg) if !seg.targets.is_empty());
-        if !is_active && (has_own_targets || !stmt.any(&mut writes)) {
+        if !is_active && !stmt.free_vars(b.tables).iter().any(|&var| is_handle(var, b.tables)) {
             return b.stmts.push(stmt);
         }
         let (first, certs) = (b.stmts.len(), stmt.certs.clone());
         let values = match &mut stmt.op {
-            Op::Loop(repeat) if stmt.attributes.stripmine > 1 && matches!(repeat.form, LoopForm::For { .. }) => {
+            Op::Loop(repeat)
+                if stmt.attributes.stripmine > 1 && matches!(repeat.form, LoopForm::For { .. }) =>
+            {
                 Some(self.prepared(b, |b| stripmine(b, repeat, stmt.attributes.stripmine)))
             }
-            Op::Seg(seg) if !seg.fold.operators().is_empty() => Some(self.fold(b, seg, &stmt.results)),
+            Op::Seg(seg) if !seg.fold.operators().is_empty() => {
+                Some(self.fold(b, seg, &stmt.results))
+            }
             Op::Seg(seg) => self.targets(b, seg, &stmt.results),
             Op::Derivative(_) => return b.stmts.push(stmt),
             _ => None,
@@ -84,7 +92,11 @@ impl Preparer<'_> {
     }
 
     /// Builds statements that need preparing in turn.
-    fn prepared(&mut self, b: &mut Builder, build: impl FnOnce(&mut Builder) -> Vec<Atom>) -> Vec<Atom> {
+    fn prepared(
+        &mut self,
+        b: &mut Builder,
+        build: impl FnOnce(&mut Builder) -> Vec<Atom>,
+    ) -> Vec<Atom> {
         let mut body = b.body(build);
         self.body(&mut body, b.tables);
         b.stmts.append(&mut body.stmts);
@@ -139,7 +151,13 @@ impl Preparer<'_> {
     }
 
     /// The totals, and then the scanned arrays.
-    fn scan(&self, b: &mut Builder, operator: Operator, operands: &[Atom], size: Atom) -> Vec<Atom> {
+    fn scan(
+        &self,
+        b: &mut Builder,
+        operator: Operator,
+        operands: &[Atom],
+        size: Atom,
+    ) -> Vec<Atom> {
         let left = operator.lambda.params[..operands.len()].iter();
         let types: Vec<PrimType> =
             left.filter(|&&param| self.is_active(param)).map(|&p| b.tables.element(p)).collect();
@@ -151,7 +169,13 @@ impl Preparer<'_> {
         crate::array_folds::fold_scalars(b, &operator, operands, size, true)
     }
 
-    fn reduce(&self, b: &mut Builder, operators: Vec<Operator>, operands: &[Atom], size: Atom) -> Vec<Atom> {
+    fn reduce(
+        &self,
+        b: &mut Builder,
+        operators: Vec<Operator>,
+        operands: &[Atom],
+        size: Atom,
+    ) -> Vec<Atom> {
         let is_extremum = |operator: &Operator| {
             matches!(componentwise(operator), Some(PrimOp::Min | PrimOp::Max))
                 && operator.neutral.len() == 1
@@ -160,7 +184,8 @@ impl Preparer<'_> {
         let (mut plain, mut totals, mut rest) = (Vec::new(), Vec::new(), operands);
         let mut arrays = Vec::new();
         for operator in operators {
-            let own = rest.split_off(..operator.neutral.len()).expect("an array for each component");
+            let own =
+                rest.split_off(..operator.neutral.len()).expect("an array for each component");
             if is_extremum(&operator) {
                 totals.push(Some(extremum(b, &operator, own[0], size)));
             } else {
@@ -222,7 +247,13 @@ impl Preparer<'_> {
         Some(values)
     }
 
-    fn write(&mut self, b: &mut Builder, arrays: &[Atom], operator: Option<&Operator>, stored: &Stored) -> Vec<Atom> {
+    fn write(
+        &mut self,
+        b: &mut Builder,
+        arrays: &[Atom],
+        operator: Option<&Operator>,
+        stored: &Stored,
+    ) -> Vec<Atom> {
         let rank = stored.indices.len();
         if let Some(operator) = operator {
             if let Some(lambda) = row_operator(&operator.lambda, b.tables) {
@@ -259,7 +290,8 @@ impl Preparer<'_> {
         let width = b.tables.shape(stored.values[0])[1];
         let size = b.mul(stored.size, width);
         let indices = b.tabulate(size, |b, flat| {
-            let [row, column] = [PrimOp::Quot, PrimOp::Rem].map(|op| b.prim(op, PrimType::I64, &[flat, width]));
+            let [row, column] =
+                [PrimOp::Quot, PrimOp::Rem].map(|op| b.prim(op, PrimType::I64, &[flat, width]));
             [read_all(b, &stored.indices, &[row]), vec![column]].concat()
         });
         let flatten = |&array: &Atom| {
@@ -302,7 +334,8 @@ fn hoist_writes(b: &mut Builder, body: &mut Body, handle: Var) -> Option<Vec<usi
             }
             Op::If(_, yes, no) => {
                 for taken in [true, false] {
-                    let (own, other) = if taken { (&mut *yes, &mut *no) } else { (&mut *no, &mut *yes) };
+                    let (own, other) =
+                        if taken { (&mut *yes, &mut *no) } else { (&mut *no, &mut *yes) };
                     let first = own.results.len();
                     sites.extend(hoist_writes(b, own, handle)?);
                     for &value in &own.results[first..] {
@@ -324,7 +357,12 @@ fn hoist_writes(b: &mut Builder, body: &mut Body, handle: Var) -> Option<Vec<usi
     Some(sites)
 }
 
-fn write_in_loop(b: &mut Builder, arrays: &[Atom], operator: &Operator, stored: &Stored) -> Vec<Atom> {
+fn write_in_loop(
+    b: &mut Builder,
+    arrays: &[Atom],
+    operator: &Operator,
+    stored: &Stored,
+) -> Vec<Atom> {
     let types: Vec<Type> = arrays.iter().map(|&array| b.tables.type_of(array)).collect();
     let shape = &types[0].shape()[..stored.indices.len()];
     let write_all = |b: &mut Builder| {
@@ -342,7 +380,8 @@ fn write_in_loop(b: &mut Builder, arrays: &[Atom], operator: &Operator, stored: 
             };
             let new = when(b, inside, combine, |_| old.clone());
             let update = |((&array, value), ty): ((&Var, Atom), &Type)| {
-                b.bind(ty.clone(), Op::Update { array, view: View::row(&place, ty.rank()), value }).into()
+                b.bind(ty.clone(), Op::Update { array, view: View::row(&place, ty.rank()), value })
+                    .into()
             };
             params.iter().zip(new).zip(&types).map(update).collect()
         });
@@ -372,7 +411,8 @@ fn extremum(b: &mut Builder, own: &Operator, array: Atom, size: Atom) -> Atom {
     let [param, result, adjoint] = [(); 3].map(|()| like(b.tables, found[0]));
     let returning = |value: Atom| Body { stmts: Vec::new(), results: vec![value] };
     let function = Lambda { params: vec![param], body: returning(found[0]) };
-    let mode = Mode::Custom(Lambda { params: vec![result, adjoint], body: returning(adjoint.into()) });
+    let mode =
+        Mode::Custom(Lambda { params: vec![result, adjoint], body: returning(adjoint.into()) });
     let derivative = Derivative { function, args, mode };
     b.bind(b.tables.type_of(found[0]), Op::Derivative(Box::new(derivative))).into()
 }

@@ -59,7 +59,14 @@ impl Writes<'_> {
     }
 
     /// The seed at a place, if this write is the winner there.
-    fn if_winner(&self, b: &mut Builder, winners: Atom, write: Atom, seed: Atom, place: &[Atom]) -> Atom {
+    fn if_winner(
+        &self,
+        b: &mut Builder,
+        winners: Atom,
+        write: Atom,
+        seed: Atom,
+        place: &[Atom],
+    ) -> Atom {
         let (winner, seed) = (read(b, winners, &place[..self.shape.len()]), read(b, seed, place));
         let (wins, zero) = (b.eq(winner, write), zeros_like(b, seed));
         b.select(wins, seed, zero)
@@ -89,7 +96,14 @@ impl Sweep<'_, '_> {
         }
     }
 
-    fn reverse_scatter(&mut self, writes: &Writes, old: Var, values: Atom, winners: Atom, seed: Atom) {
+    fn reverse_scatter(
+        &mut self,
+        writes: &Writes,
+        old: Var,
+        values: Atom,
+        winners: Atom,
+        seed: Atom,
+    ) {
         let ty = self.b.tables.type_of(values);
         if self.is_active(values) {
             let term = writes.gather(self.b, values, |b, index, place| {
@@ -139,7 +153,8 @@ impl Sweep<'_, '_> {
                 Product::of(b, factor)[part]
             };
             let initial = generate(self.b, writes.shape, &mut |b, at| part_of(b, old.into(), at));
-            writes.apply(self.b, initial, Some(operator), |b, write, _| part_of(b, values, &[write]))
+            writes
+                .apply(self.b, initial, Some(operator), |b, write, _| part_of(b, values, &[write]))
         });
         let parts: Vec<Atom> = parts.collect();
         let adjoint = |b: &mut Builder, factors: Atom, index: &[Atom], place: &[Atom]| {
@@ -148,9 +163,11 @@ impl Sweep<'_, '_> {
             let seed = read(b, seed, place);
             b.mul(seed, others)
         };
-        let term = writes.gather(self.b, values, |b, index, place| adjoint(b, values, index, place));
+        let term =
+            writes.gather(self.b, values, |b, index, place| adjoint(b, values, index, place));
         self.add_term(values, term);
-        let term = Term::each(self.b, writes.shape, |b, place| adjoint(b, old.into(), place, place));
+        let term =
+            Term::each(self.b, writes.shape, |b, place| adjoint(b, old.into(), place, place));
         self.add_term(old, term);
     }
 }

@@ -4,7 +4,9 @@
 //! is left, such as an index read from an array, becomes a histogram.
 
 use kenaz_base::{PrimOp, PrimType};
-use kenaz_ir::{Atom, Axis, Body, Builder, Op, Step, Stmt, Substitution, Tables, Type, Var, VarSet, View};
+use kenaz_ir::{
+    Atom, Axis, Body, Builder, Op, Step, Stmt, Substitution, Tables, Type, Var, VarSet, View,
+};
 use rustc_hash::FxHashMap;
 
 use crate::ad::build::{
@@ -65,7 +67,8 @@ impl Term {
 
     /// The axis that is the first index, if it runs over exactly this many rows.
     pub fn row_axis(&self, rows: &[Atom]) -> Option<usize> {
-        let is_row = |axis: &Axis| self.indices[0] == axis.index.into() && rows.contains(&axis.size);
+        let is_row =
+            |axis: &Axis| self.indices[0] == axis.index.into() && rows.contains(&axis.size);
         self.space.iter().position(is_row)
     }
 
@@ -167,12 +170,14 @@ impl Term {
 
     /// The sum of the value over the axes that are not given.
     fn sum_over_rest(&self, b: &mut Builder, given: &[(usize, Atom)]) -> Atom {
-        let lookup = |axis: usize| given.iter().find(|(at, _)| *at == axis).map(|(_, index)| *index);
+        let lookup =
+            |axis: usize| given.iter().find(|(at, _)| *at == axis).map(|(_, index)| *index);
         let rest = (0..self.space.len()).filter(|&axis| lookup(axis).is_none());
         let sizes: Vec<Atom> = rest.map(|axis| self.space[axis].size).collect();
         sum(b, b.tables.element(self.value), &sizes, &mut |b, summed| {
             let mut summed = summed.iter().copied();
-            let point = (0..self.space.len()).filter_map(|axis| lookup(axis).or_else(|| summed.next()));
+            let point =
+                (0..self.space.len()).filter_map(|axis| lookup(axis).or_else(|| summed.next()));
             self.at(b, &point.collect::<Vec<_>>()).1
         })
     }
@@ -250,7 +255,8 @@ impl Term {
             let old = b.bind(Type::new(ty.element(), sizes.clone()), Op::View(array, view.clone()));
             let value = generate(b, &sizes, &mut |b, indices| {
                 let given = skipped.iter().zip(indices);
-                let given: Vec<_> = given.map(|(&(axis, first), &at)| (axis, b.add(first, at))).collect();
+                let given: Vec<_> =
+                    given.map(|(&(axis, first), &at)| (axis, b.add(first, at))).collect();
                 let (value, old) = (self.sum_over_rest(b, &given), read(b, old, indices));
                 add(b, old, value)
             });
