@@ -6,4 +6,4 @@ def squares = map (\x -> x * x) (filter (\x -> x % 2 == 0) (iota 5))
 
 def lookup = let shifted = rotate 1 squares in \(i: i64) -> shifted[i]
 
-def main (i: i64) = (copy squares with [i] = 7, squares, lookup i)
+def main (i: i64) = (copy squares with [i] = 7, copy squares, lookup i)

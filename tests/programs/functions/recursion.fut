@@ -8,8 +8,8 @@
 -- entry: indirect
 -- input { 10 } output { 55 }
 
-def sort (xs: []i32) : []i32 =
-  if length xs <= 1
+def sort [n] (xs: [n]i32) : []i32 =
+  if n <= 1
   then xs
   else sort (filter (< xs[0]) xs) ++ filter (== xs[0]) xs ++ sort (filter (> xs[0]) xs)
 
