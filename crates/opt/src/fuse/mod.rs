@@ -21,6 +21,8 @@ use node::Node;
 const MAX_ROUNDS: usize = 10;
 /// How many statements back a partner is sought. It keeps the time linear.
 const WINDOW: usize = 400;
+/// Each merge walks both operations, so a long chain is joined as a tree that is about balanced.
+const MAX_IMBALANCE: usize = 12;
 
 pub fn fuse(program: &mut Program) {
     for _ in 0..MAX_ROUNDS {
@@ -130,6 +132,7 @@ impl Fuser<'_> {
                 done.push(later);
                 continue;
             };
+            let merges = done[plan.partner].merges + later.merges + 1;
             let mut between = done.split_off(plan.partner).into_iter();
             let mut earlier = between.next().expect("the partner is among them").stmt;
             if plan.separates_totals {
@@ -148,7 +151,9 @@ impl Fuser<'_> {
                 }
                 _ => merge::merge(earlier, later.stmt, self.tables),
             };
-            remaining.push(self.node(merged));
+            let mut merged = self.node(merged);
+            merged.merges = merges;
+            remaining.push(merged);
             changed = true;
         }
         stmts.extend(done.into_iter().map(|node| node.stmt));
@@ -160,6 +165,8 @@ impl Fuser<'_> {
         (done.len().saturating_sub(WINDOW)..done.len()).rev().find_map(|partner| {
             let (earlier, between) = (&done[partner], &done[partner + 1..]);
             let suits = self.sizes.root(earlier.size()?) == size
+                && earlier.merges.abs_diff(later.merges)
+                    <= MAX_IMBALANCE.max(earlier.merges.min(later.merges))
                 && match direction {
                     Direction::Vertical => earlier.feeds(later) && earlier.can_precede(later),
                     Direction::Horizontal => earlier.can_run_beside(later, self.tables),

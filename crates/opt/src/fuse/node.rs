@@ -21,6 +21,8 @@ pub(super) struct Node {
     pub writes: bool,
     /// Whether some of its writes may be combined with old values.
     may_combine: bool,
+    /// How many merges of the current sweep made it.
+    pub merges: usize,
     maps_arrays: bool,
     /// The size of the first combinator directly inside it.
     inner_size: Option<Atom>,
@@ -39,6 +41,7 @@ impl Node {
             is_fixed: effects.at(&stmt) || stmt.any(&mut may_print),
             writes: writes_outside,
             may_combine: writes_outside,
+            merges: 0,
             maps_arrays: false,
             inner_size: None,
             statements: stmt.op.bodies().into_iter().map(size_of).sum(),
