@@ -1,6 +1,7 @@
 //! The derivative of each primitive operation: the compiler and the interpreter both ask here.
 //!
-//! Integers are treated like reals. Comparisons, rounding and operations on bits are constant.
+//! Integers are treated like reals, and a conversion converts the tangent. Comparisons, rounding and
+//! bitwise operations are constant.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
 
@@ -39,7 +40,6 @@ impl PrimOp {
         match self {
             Eq | Ne | Lt | Le | Isnan | Isinf | Sgn | Ceil | Floor | Trunc | Round => false,
             And | Or | Xor | Shl | Shr | Lshr | MulHi | Popc | Clz | Ctz => false,
-            ToBits | FromBits => false,
             Not => ty == PrimType::Bool,
             Select => position > 0 && ty != PrimType::Unit,
             Nextafter | Copysign | Ldexp => position == 0,
@@ -67,6 +67,10 @@ impl<Value: Copy> Application<'_, Value> {
         match (self.op, position) {
             (Convert(to), _) if direction == Direction::Forward => m.of(Convert(to), &[seed]),
             (Convert(to), _) => m.arithmetic.apply(Convert(ty), to, &[seed]),
+            (ToBits | FromBits, _) => {
+                let to_bits = (self.op == ToBits) == (direction == Direction::Forward);
+                m.of(if to_bits { ToBits } else { FromBits }, &[seed])
+            }
             (Add | Not | Nextafter, _) | (Sub | Mod | Rem, 0) | (Fma, 2) => seed,
             (Neg | Sub, _) => m.of(Neg, &[seed]),
             (Select, _) => m.pass_if(args[0], position == 1, seed),
