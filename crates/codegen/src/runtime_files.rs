@@ -19,6 +19,7 @@ const FILES: &[(&str, &str)] = embed![
     "gpu/kernels/block_scan.h",
     "gpu/kernels/common.h",
     "gpu/kernels/cuda.h",
+    "gpu/kernels/light_map.h",
     "gpu/kernels/map.h",
     "gpu/kernels/needs_f64.h",
     "gpu/kernels/opencl.h",

@@ -12,7 +12,7 @@ extern const kz_driver kz_cuda_driver, kz_opencl_driver;
 // How the kernels of one segmented operation were generated.
 typedef struct {
   int block;       // the most threads in a block
-  int items;       // elements for each thread of a scan
+  int items;       // elements that a thread of a scan or a light map takes at once
   int rows, columns; // results for each thread of a tile
   int value_bytes; // of a fold's operands
   bool commutative;

@@ -116,9 +116,10 @@ static int kz_launch_job(kz_thread *thread, kz_operation *operation, kz_job job)
 
 static int kz_launch_map(kz_thread *thread, kz_operation *operation, int64_t size, bool second) {
   const kz_device *device = kz_device_of(thread);
-  int64_t blocks = kz_divide_up(size, kz_block_size(device, operation));
+  int64_t items = kz_most(kz_form(device, operation)->items, 1);
+  int64_t blocks = kz_divide_up(size, items * kz_block_size(device, operation));
   int64_t waves = 4 * kz_resident_blocks(device, operation);
-  if (blocks > waves) blocks = kz_most(waves, kz_divide_up(blocks, KZ_MAP_ITEMS));
+  if (items == 1 && blocks > waves) blocks = kz_most(waves, kz_divide_up(blocks, KZ_MAP_ITEMS));
   kz_job job = {.name = "map", .second = second, .blocks = blocks, .busy_threads = size};
   return size > 0 && kz_launch_job(thread, operation, job);
 }

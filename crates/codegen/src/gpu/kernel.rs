@@ -5,12 +5,10 @@ use kenaz_ir::{Atom, Axis, Fold, Op, SegOp, Stmt, Tables, Var};
 
 use super::device::{Device, place_of};
 use super::survey::Survey;
-use super::{bins, folds, tile, transpose};
+use super::{bins, folds, maps};
 use crate::c::{Sequential, Writer, emit, emit_open, text};
 
 pub const BLOCK: usize = 256;
-/// Blocks with a copy of a histogram are large, so that there are few copies.
-const HISTOGRAM_BLOCK: usize = 512;
 
 /// What the host does to run an operation.
 #[derive(Default)]
@@ -99,7 +97,7 @@ impl Device<'_> {
         bins::reserve(self, seg, &mut launch);
         self.open_frame(&launch, survey);
         let form = match &seg.fold {
-            Fold::None => self.map(seg, survey, &mut launch),
+            Fold::None => maps::map(self, seg, survey, &mut launch),
             Fold::Reduce { finish, .. } => folds::reduce(self, seg, finish, &mut launch),
             Fold::Scan { post, .. } => folds::scan(self, seg, post, &mut launch),
             Fold::Concat(_) => unreachable!("the optimiser expands flatmap"),
@@ -123,24 +121,6 @@ impl Device<'_> {
         self.template("map");
         self.close_frame(&form, survey);
         launch
-    }
-
-    fn map(&mut self, seg: &SegOp, survey: &Survey, launch: &mut Launch) -> String {
-        launch.function = "kz_gpu_map";
-        let mut form =
-            self.block_limit(if seg.targets.is_empty() { BLOCK } else { HISTOGRAM_BLOCK });
-        bins::instantiate(self, seg);
-        self.hook("KZ(element)", ", kz_i64 flat", |device| {
-            device.bind_indices(&seg.space, "flat");
-            device.stmts(&seg.body.stmts);
-        });
-        self.template("map");
-        if let Some(product) = tile::Product::find(seg, &survey.captured, self.tables()) {
-            form += &product.instantiate(self, launch);
-        } else if let Some(copy) = transpose::Transposition::find(seg) {
-            copy.instantiate(self, launch);
-        }
-        form
     }
 
     fn new_launch(&mut self, survey: &Survey) -> Launch {

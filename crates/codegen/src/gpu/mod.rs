@@ -6,6 +6,7 @@ mod device;
 mod folds;
 mod host;
 mod kernel;
+mod maps;
 mod survey;
 mod tile;
 mod transpose;

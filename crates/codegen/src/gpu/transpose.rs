@@ -54,13 +54,13 @@ impl<'a> Transposition<'a> {
             device.define(&[row.index, column.index], &["row".to_string(), "column".to_string()]);
         };
         let (stmts, place) = (&self.seg.body.stmts, ", kz_i64 batch, kz_i64 row, kz_i64 column");
-        device.hook("KZ(load)", &format!("{place}, KZ(value) *out"), |device| {
+        device.hook("KZ(read)", &format!("{place}, KZ(value) *out"), |device| {
             start(device);
             stmts.iter().filter(|stmt| !stmt.results.is_empty()).for_each(|stmt| device.stmt(stmt));
             emit!(device, "*out = {};", text::atom(self.value));
         });
         device.hook(
-            "KZ(store)",
+            "KZ(write)",
             &format!("{place}, KZ(value) {}", text::atom(self.value)),
             |device| {
                 start(device);

@@ -9,6 +9,10 @@ use libtest_mimic::{Completion, Failed};
 
 use crate::{compile, execute, repository};
 
+/// So few threads that every kernel loops, and a scan looks back over several windows of tiles.
+pub const TINY_GRID: [&str; 4] =
+    ["--param", "default_thread_block_size=32", "--param", "default_num_thread_blocks=3"];
+
 /// Why the back end cannot run here, if it cannot.
 pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
     static PROBES: [OnceLock<Result<Option<String>, Failed>>; 2] = [const { OnceLock::new() }; 2];
@@ -56,5 +60,24 @@ pub fn compile_kernels(path: &Path) -> Result<Completion, Failed> {
     match execute(&NVRTC_DRIVER, &[], kernels)? {
         Ok(_) => Ok(Completion::Completed),
         Err(message) => skip("nvrtc", &absence(&message).ok_or(message)?),
+    }
+}
+
+/// Holds our declarations of a driver's functions and constants to the vendor's header.
+pub fn compare_declarations(backend: Backend) -> Result<Completion, Failed> {
+    let mut command = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"));
+    command.current_dir(repository()).args(["-fsyntax-only", "-Icrates/codegen/runtime"]);
+    if backend == Backend::Cuda {
+        let home = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_string());
+        command.args(["-DCUDA", &format!("-I{home}/include")]);
+    }
+    let output = command.arg("crates/kenaz/tests/programs/declarations.c").output()?;
+    let message = String::from_utf8_lossy(&output.stderr);
+    match output.status.success() {
+        true => Ok(Completion::Completed),
+        false if message.contains("HEADER_IS_MISSING") => {
+            skip("headers", &format!("The headers of {backend:?} are not installed"))
+        }
+        false => Err(message.into()),
     }
 }

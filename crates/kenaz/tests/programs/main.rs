@@ -34,7 +34,13 @@ fn main() {
         find_programs(&repository().join(folder), &mut paths);
     }
     paths.sort();
-    let trials = paths.into_iter().flat_map(trials).collect();
+    let declarations = BACKENDS.into_iter().filter(|(_, backend)| backend.is_gpu());
+    let declarations = declarations.map(|(mode, backend)| {
+        Trial::ignorable_test(format!("headers::{mode}"), move || {
+            gpu::compare_declarations(backend)
+        })
+    });
+    let trials = paths.into_iter().flat_map(trials).chain(declarations).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -104,10 +110,17 @@ fn run_compiled(
         return gpu::skip(mode, &reason);
     }
     let executable = compile(&Program::load(path)?, backend)?;
-    judge_all(&blocks.cases, |name, case| {
-        let output = if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
-        execute(&executable, &[output, "-e", name], &case.input)
-    })?;
+    let judge_with = |options: &[&str]| {
+        judge_all(&blocks.cases, |name, case| {
+            let output =
+                if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
+            execute(&executable, &[&[output, "-e", name], options].concat(), &case.input)
+        })
+    };
+    judge_with(&[])?;
+    if backend.is_gpu() && path.parent().is_some_and(|folder| folder.ends_with("gpu")) {
+        judge_with(&gpu::TINY_GRID)?;
+    }
     Ok(Completion::Completed)
 }
 

@@ -3,7 +3,9 @@
   _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
 #define SAME_CONSTANT(name, value) _Static_assert((name) == (value), #name);
 
-#ifdef CUDA
+#if defined(CUDA) ? !__has_include(<cuda.h>) : !__has_include(<CL/cl.h>)
+#error HEADER_IS_MISSING
+#elif defined(CUDA)
 #include <cuda.h>
 #include <nvrtc.h>
 
@@ -21,5 +23,3 @@ KZ_CUDA_CONSTANTS(SAME_CONSTANT)
 KZ_OPENCL_FUNCTIONS(SAME_FUNCTION)
 KZ_OPENCL_CONSTANTS(SAME_CONSTANT)
 #endif
-
-int main(void) { return 0; }

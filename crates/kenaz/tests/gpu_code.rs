@@ -1,0 +1,82 @@
+//! Which kernels a program becomes, and what is left to the host. None of this needs a GPU.
+
+use std::path::Path;
+
+use kenaz::{Backend, Compiled, Options, Program};
+
+const OPTIONS: Options = Options { backend: Backend::Cuda, safe: false };
+
+fn load(source: &str) -> Program {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("program.fut");
+    std::fs::write(&path, source).unwrap();
+    Program::load(&path).unwrap()
+}
+
+fn compile(source: &str) -> Compiled {
+    load(source).compile(OPTIONS).unwrap()
+}
+
+/// Each parallel operation's kind and number of axes.
+fn kernels(source: &str) -> Vec<String> {
+    let ir = load(source).show_ir(OPTIONS, "flatten").unwrap();
+    let heads = ir.lines().filter_map(|line| line.split_once("parallel ")?.1.split_once(')'));
+    heads
+        .map(|(head, _)| {
+            format!("{}{}", &head[..head.find(' ').unwrap()], head.matches('<').count())
+        })
+        .collect()
+}
+
+#[test]
+fn a_perfect_nest_is_one_kernel() {
+    assert_eq!(kernels("def main (a: [][][]i32) = map (map (map (+ 1))) a"), ["SegMap3"]);
+}
+
+#[test]
+fn an_inner_fold_gets_a_segmented_version() {
+    assert_eq!(kernels("def main (a: [][]i32) = map i32.sum a"), ["SegMap1", "SegRed2"]);
+    assert_eq!(kernels("def main (a: [][]i32) = map (scan (+) 0) a"), ["SegMap1", "SegScan2"]);
+}
+
+#[test]
+fn a_loop_moves_outside_the_nest() {
+    let found = kernels("def main k (a: [][]i32) = map (iterate k (scan (+) 0)) a");
+    assert_eq!(found, ["SegMap1", "SegScan2"]);
+}
+
+#[test]
+fn a_loop_whose_bound_varies_stays_in_its_thread() {
+    let source = "def main (a: [][]i32) = map (\\xs -> iterate xs[0] (scan (+) 0) xs) a";
+    assert_eq!(kernels(source), ["SegMap1"]);
+    assert!(compile(source).warnings().is_empty());
+}
+
+#[test]
+fn products_and_transpositions_are_tiled() {
+    let has = |source, kernel| compile(source).kernels().unwrap().contains(kernel);
+    let product =
+        "def main (a: [][]f32) b = map (\\r -> map (\\c -> f32.maximum (map2 (+) r c)) b) a";
+    assert!(has(product, "KZ_KERNEL(tile)"));
+    assert!(has("def main (a: [][]f32) = transpose a", "KZ_KERNEL(transpose)"));
+}
+
+#[test]
+fn what_runs_on_the_host_is_named_at_its_position() {
+    let source = "def depth (n: i32) : i32 = if n <= 0 then 0 else 1 + 2 * depth (n - 1)\n\
+                  def main (ns: []i32) = map depth ns";
+    let warnings = compile(source).warnings().render(false);
+    assert!(warnings.contains("runs on the host, because it calls a recursive"), "{warnings}");
+    assert!(warnings.contains("program.fut:2:24"), "{warnings}");
+}
+
+#[test]
+fn no_workload_runs_on_the_host() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../benchmarks/workloads");
+    for path in folder.read_dir().unwrap().map(|item| item.unwrap().path()) {
+        if path.extension().is_some_and(|extension| extension == "fut") {
+            let compiled = Program::load(&path).unwrap().compile(OPTIONS).unwrap();
+            assert_eq!(compiled.warnings().render(false), "");
+        }
+    }
+}
