@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use kenaz_base::{PrimOp, PrimType, Sources, Span};
 use kenaz_syntax::ast::{DecKind, Lifting};
+use rustc_hash::FxHashMap;
 
 use crate::checker::{Checked, Checker};
 use crate::modules::Module;
@@ -99,6 +100,8 @@ pub struct Primitives {
     pub copy: Option<VarId>,
     pub accumulator: Option<AbstractId>,
     operators: Members,
+    /// The modules `intrinsics.TYPE` that have been used.
+    operations: FxHashMap<PrimType, Rc<Members>>,
 }
 
 fn primitive_type(ty: PrimType) -> Item {
@@ -180,7 +183,15 @@ impl Primitives {
         for ((space, name), item) in &operators.items {
             scopes.bind(*space, name.clone(), item.clone());
         }
-        Primitives { span, add, subtract, copy: None, accumulator: None, operators }
+        Primitives {
+            span,
+            add,
+            subtract,
+            copy: None,
+            accumulator: None,
+            operators,
+            operations: FxHashMap::default(),
+        }
     }
 }
 
@@ -227,7 +238,10 @@ impl Checker<'_> {
     }
 
     /// The module `intrinsics.TYPE`: every operation at `ty`, and every conversion to it.
-    pub fn operations_at(&mut self, ty: PrimType) -> Members {
+    pub fn operations_at(&mut self, ty: PrimType) -> Rc<Members> {
+        if let Some(members) = self.primitives.operations.get(&ty) {
+            return members.clone();
+        }
         let span = self.primitives.span;
         let mut declarer = Declarer { tables: &mut self.tables, span, members: Members::default() };
         let named =
@@ -247,6 +261,6 @@ impl Checker<'_> {
         let mut members = declarer.members;
         members.items.insert((Space::Types, "t".into()), primitive_type(ty));
         members.items.insert((Space::Types, "int_t".into()), primitive_type(ty.unsigned()));
-        members
+        self.primitives.operations.entry(ty).or_insert(members.into()).clone()
     }
 }

@@ -2,12 +2,14 @@
 
 use cranelift_entity::PrimaryMap;
 use kenaz_base::{Diagnostic, Span};
-use kenaz_syntax::ast::Ident;
+use kenaz_syntax::ast::{Ident, Lifting};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::Primitives;
+use crate::infer::Outlines;
 use crate::loader::Loader;
 use crate::scope::Scopes;
+use crate::term::Term;
 use crate::typed::{Def, DefId, Entry};
 use crate::types::{AbstractId, Tables, Ty};
 
@@ -42,6 +44,9 @@ pub struct Checker<'a> {
     pub trusted: bool,
     /// The abstract types of the parameters of the enclosing parametric modules.
     pub parameter_types: Vec<AbstractId>,
+    pub outlines: Outlines,
+    /// The holes of the definitions that are being checked.
+    pub holes: Vec<Term>,
 }
 
 impl Checker<'_> {
@@ -84,13 +89,7 @@ impl Checker<'_> {
     }
 
     /// Requires a type to be no more lifted than `lifting`, or fails with `message`.
-    pub fn limit(
-        &mut self,
-        ty: &Ty,
-        lifting: kenaz_syntax::ast::Lifting,
-        span: Span,
-        message: &str,
-    ) -> Checked<()> {
+    pub fn limit(&mut self, ty: &Ty, lifting: Lifting, span: Span, message: &str) -> Checked<()> {
         let limited = self.tables.demand(ty, lifting.into());
         Ok(limited
             .map_err(|why| self.tables.printer().explain(Diagnostic::error(span, message), &why))?)

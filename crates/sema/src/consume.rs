@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::checker::{Checked, Checker, Failure};
 use crate::term::{Function, Kind, Pat, PatKind, Term};
 use crate::typed::VarId;
-use crate::types::{Tables, Ty, Unique, position_of};
+use crate::types::{Tables, Ty, Unique, field_order, position_of};
 use value::{RootId, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,7 @@ struct Analysis<'a> {
     consumed: FxHashMap<RootId, Use>,
     /// The keys of `consumed`, in order.
     consumption_log: Vec<RootId>,
+    /// Uses of roots from outside the function or loop that they are in.
     uses: Vec<Use>,
 }
 
@@ -121,11 +122,13 @@ impl Analysis<'_> {
     /// Notes a use of `value`, which is that of `term`.
     fn observe(&mut self, value: &Value, term: &Term) -> Checked<()> {
         for root in value.roots() {
-            let used = Use { root, name: self.name_of(term), span: term.span };
+            let used = || Use { root, name: self.name_of(term), span: term.span };
             if let Some(consumer) = self.consumed.get(&root) {
-                return Err(self.use_after_consumption(&used, consumer));
+                return Err(self.use_after_consumption(&used(), consumer));
             }
-            self.uses.push(used);
+            if self.is_outer(root) {
+                self.uses.push(used());
+            }
         }
         Ok(())
     }
@@ -268,7 +271,7 @@ impl Analysis<'_> {
                 self.value(&children[0]).and_then(|it| self.branches(patterns, it, term))
             }
             Kind::Loop(parts) => self.loop_exp(parts, term),
-            Kind::Assert => self.value(&children[0]).and_then(|_| self.value(&children[1])),
+            Kind::Assert(_) => self.value(&children[0]).and_then(|_| self.value(&children[1])),
             Kind::Coerce(_) | Kind::Attributed(_) | Kind::Named(_) | Kind::Unpack(_) => {
                 self.value(&children[0])
             }
@@ -280,7 +283,7 @@ impl Analysis<'_> {
         match &term.kind {
             Kind::Record(names) => {
                 let mut fields: Vec<_> = names.iter().zip(values).collect();
-                fields.sort_by(|a, b| crate::types::field_order(a.0, b.0));
+                fields.sort_by(|a, b| field_order(a.0, b.0));
                 Value::Record(fields.into_iter().map(|(_, value)| value).collect())
             }
             Kind::Construct(_) => self.spread(&Value::Record(values).roots(), &term.ty),

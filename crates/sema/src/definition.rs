@@ -31,16 +31,16 @@ impl Checker<'_> {
                 .help("define it with `def`, and name it in an `entry` at the top level")
                 .into());
         }
-        let first_meta = self.tables.type_metas.next_key();
-        let var = self.tables.new_var(name.clone(), *span, VarKind::Global(Global::Specified));
-        let (mut function, ty) = self.scoped(|inner| inner.infer_definition(var, source))?;
-        self.generalise(&mut function, &ty, first_meta)?;
-        self.require_used_sizes(&function.statics, &ty)?;
-        let unique = self.check_consumption(&function, *span)?;
-        let (ty, result) = self.with_result(&ty, function.params.len(), unique);
-        self.emit_definition(var, &function, &result, attrs)?;
+        let (var, function, ty) = self.with_second_attempt(
+            |checker| checker.define_value(source, attrs),
+            |checker| checker.scoped(|inner| inner.infer_definition(source)),
+        )?;
+        let unique = self.check_consumption(&function, *span).unwrap_or_else(|failure| {
+            self.report(failure);
+            None
+        });
+        let (ty, _) = self.with_result(&ty, function.params.len(), unique);
         let ty = self.name_constant_sizes(var, &function, ty)?;
-        self.warn_of_unused(var, *span);
         let scheme = Rc::new(Scheme { params: function.statics, ty });
         if place == Place::Program && (entry || &**name == "main") {
             self.entry_point(var, &scheme, source, attrs)?;
@@ -48,8 +48,31 @@ impl Checker<'_> {
         Ok(Item::Value(var, scheme))
     }
 
-    fn infer_definition(&mut self, var: VarId, source: &ast::Function) -> Checked<(Function, Ty)> {
+    fn define_value(
+        &mut self,
+        source: &ast::Function,
+        attrs: &[Attr],
+    ) -> Checked<(VarId, Function, Ty)> {
+        let (first_meta, first_hole) = (self.tables.type_metas.next_key(), self.holes.len());
+        let (var, mut function, ty) = self.scoped(|inner| inner.infer_definition(source))?;
+        self.generalise(&mut function, &ty, first_meta)?;
+        self.require_used_sizes(&function.statics, &ty)?;
+        let (_, result) = self.with_result(&ty, function.params.len(), None);
+        self.emit_definition(var, &function, &result, attrs)?;
+        self.warn_of_unused(var, source.name.span);
+        for hole in self.holes.split_off(first_hole) {
+            let text = format!("it has type `{}`", self.tables.show(&hole.ty));
+            self.warn(
+                Diagnostic::warning(hole.span, "this hole fails if it is evaluated").here(text),
+            );
+        }
+        Ok((var, function, ty))
+    }
+
+    fn infer_definition(&mut self, source: &ast::Function) -> Checked<(VarId, Function, Ty)> {
         let (name, lambda) = (&source.name, &source.lambda);
+        let var =
+            self.tables.new_var(name.name.clone(), name.span, VarKind::Global(Global::Specified));
         // Made first, so that it cannot mention a size that differs in a recursive call.
         let undeclared = self.tables.fresh_type(Lifting::Functions, name.span);
         let head = self.function_head(&source.type_params, lambda, None)?;
@@ -85,7 +108,7 @@ impl Checker<'_> {
             )?;
             self.check_recursive_calls(var, &function, &function.body)?;
         }
-        Ok((function, ty))
+        Ok((var, function, ty))
     }
 
     /// The type of a function inside its own body: only its size parameters can differ there.

@@ -6,6 +6,7 @@ mod block;
 mod branch;
 mod function;
 mod loops;
+mod outline;
 mod pattern;
 mod record;
 mod type_exp;
@@ -20,6 +21,7 @@ use crate::typed::{Coercion, VarId};
 use crate::types::{Scheme, Ty};
 
 pub use function::Head;
+pub use outline::Outlines;
 
 impl Checker<'_> {
     pub fn infer(&mut self, exp: &Exp) -> Checked<Term> {
@@ -89,7 +91,10 @@ impl Checker<'_> {
     }
 
     fn hole(&mut self, span: Span) -> Term {
-        term(Kind::Hole, Vec::new(), self.tables.fresh_type(Lifting::Functions, span), span)
+        let hole =
+            term(Kind::Hole, Vec::new(), self.tables.fresh_type(Lifting::Functions, span), span);
+        self.holes.push(hole.clone());
+        hole
     }
 
     /// Members of modules for as long as there are modules, and fields after that.
@@ -156,11 +161,10 @@ impl Checker<'_> {
     }
 
     fn assertion(&mut self, condition: &Exp, body: &Exp, span: Span) -> Checked<Term> {
-        let (condition_term, body) = (self.condition(condition)?, self.infer(body)?);
+        let (kind, condition, body) =
+            (Kind::Assert(condition.span), self.condition(condition)?, self.infer(body)?);
         let ty = body.ty.clone();
-        let children = condition_term.children.clone();
-        let condition = term(condition_term.kind.clone(), children, Ty::BOOL, condition.span);
-        Ok(term(Kind::Assert, vec![condition, body], ty, span))
+        Ok(term(kind, vec![condition, body], ty, span))
     }
 
     fn ascribe(&mut self, value: &Exp, annotation: &TypeExp) -> Checked<Term> {

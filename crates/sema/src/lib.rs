@@ -49,6 +49,8 @@ pub fn check(
         diagnostics: Vec::new(),
         trusted: true,
         parameter_types: Vec::new(),
+        outlines: Default::default(),
+        holes: Vec::new(),
     };
     let checked = checker
         .declare_intrinsics()

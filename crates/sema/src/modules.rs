@@ -10,6 +10,7 @@ mod signature;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use cranelift_entity::EntityRef;
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{
     Dec, DecKind, Ident, Lifting, ModuleExp, ModuleKind, SignatureExp, TypeBinding, TypeExp,
@@ -117,9 +118,7 @@ impl Checker<'_> {
             DecKind::Module(name, source) => {
                 let first = self.tables.abstracts.len();
                 let module = self.module(source)?;
-                for declared in self.tables.abstracts.values_mut().skip(first) {
-                    declared.name = format!("{}.{}", name.name, declared.name);
-                }
+                self.qualify((first..self.tables.abstracts.len()).map(AbstractId::new), name);
                 Ok(Item::Module(module))
             }
             DecKind::Signature(_, source) => {
@@ -133,6 +132,13 @@ impl Checker<'_> {
                 Ok(Item::Module(Module::Structure(self.structure(module, source.span)?)))
             }
         }
+    }
+
+    /// Puts the name of their module before those of abstract types.
+    fn qualify(&mut self, types: impl Iterator<Item = AbstractId>, module: &Ident) {
+        types.for_each(|id| {
+            self.tables.abstracts[id].name.insert_str(0, &format!("{}.", module.name))
+        });
     }
 
     fn abbreviation(&mut self, binding: &TypeBinding, source: &TypeExp) -> Checked<TypeDef> {
@@ -152,7 +158,7 @@ impl Checker<'_> {
     /// Gives a structure or a parametric module.
     pub fn force(&mut self, module: Module) -> Module {
         match module {
-            Module::Operations(ty) => Module::Structure(self.operations_at(ty).into()),
+            Module::Operations(ty) => Module::Structure(self.operations_at(ty)),
             Module::Deferred(deferred) => {
                 let (source, scope, checked) = &*deferred;
                 let check = || {
@@ -238,6 +244,7 @@ impl Checker<'_> {
         };
         if !self.trusted {
             let argument = self.signature(param_type)?;
+            param.inspect(|name| self.qualify(argument.abstracts.iter().copied(), name));
             self.enter(&function, &argument, param_type.span)?;
         }
         Ok(Module::Parametric(function.into()))

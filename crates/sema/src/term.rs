@@ -63,8 +63,8 @@ pub enum Kind {
     Loop(Rc<Loop>),
     /// The value.
     Coerce(Coercion),
-    /// The condition and the body.
-    Assert,
+    /// The condition, whose text is at the span, and the body.
+    Assert(Span),
     /// The body.
     Attributed(Attr),
     /// A value, which the variable names from here on, since no size can spell it.

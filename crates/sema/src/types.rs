@@ -206,6 +206,8 @@ pub struct Tables {
     pub type_metas: PrimaryMap<TypeMeta, TypeSlot>,
     pub size_metas: PrimaryMap<SizeMeta, SizeSlot>,
     pub abstracts: PrimaryMap<AbstractId, AbstractType>,
+    /// Whether unification takes all sizes to be equal.
+    pub ignores_sizes: bool,
 }
 
 impl Tables {

@@ -65,13 +65,14 @@ fn qualified_symbol_length(text: &str) -> Option<usize> {
     rest.starts_with(starts_symbol).then(|| text.len() - rest.len() + symbol_length(rest))
 }
 
-fn word(text: &str) -> (Kind, usize) {
+fn word(text: &str, after_dot: bool) -> (Kind, usize) {
     let length = name_length(text);
     match &text[..length] {
         "true" => (Kind::Literal(Literal::Bool(true)), length),
         "false" => (Kind::Literal(Literal::Bool(false)), length),
         "type" if text[length..].starts_with(['^', '~']) => (Kind::Fixed, length + 1),
         word if is_keyword(word) => (Kind::Fixed, length),
+        _ if after_dot => (Kind::Name, length),
         _ => qualified_symbol_length(text).map_or((Kind::Name, length), |all| (Kind::Symbol, all)),
     }
 }
@@ -106,7 +107,7 @@ fn token(text: &str, first: char, after_dot: bool) -> Result<(Kind, usize), Stri
             (Kind::String, length)
         }
         '#' if name_length(&text[1..]) > 0 => (Kind::Constructor, 1 + name_length(&text[1..])),
-        _ if starts_name(first) => word(text),
+        _ if starts_name(first) => word(text, after_dot),
         _ if starts_symbol(first) => match &text[..symbol_length(text)] {
             fixed @ ("=" | "->") => (Kind::Fixed, fixed.len()),
             symbol => (Kind::Symbol, symbol.len()),

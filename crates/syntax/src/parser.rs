@@ -117,7 +117,12 @@ impl<'a> Parser<'a> {
 
     fn deepen(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth <= DEPTH_LIMIT {
+        self.limit_depth(0)
+    }
+
+    /// Fails if a list that later becomes `levels` more levels would be too deep here.
+    fn limit_depth(&self, levels: usize) -> Parsed<()> {
+        if self.depth + levels <= DEPTH_LIMIT {
             return Ok(());
         }
         let message = format!("this is nested more than {DEPTH_LIMIT} levels deep");
@@ -181,6 +186,7 @@ impl<'a> Parser<'a> {
     fn path(&mut self) -> Parsed<Path> {
         let mut path = Path::from(self.ident()?);
         while self.at(".") && self.ahead(1).kind == Kind::Name {
+            self.limit_depth(path.qualifiers.len())?;
             self.advance();
             path.qualifiers.push(std::mem::replace(&mut path.last, self.take_ident()));
         }

@@ -103,7 +103,7 @@ impl Analysis<'_> {
     /// The error that it would be to call this part of a result unique.
     fn why_shared(&self, leaves: &[&[RootId]], position: usize, body: &Term) -> Option<Diagnostic> {
         let error = |text: String| {
-            Diagnostic::error(last_span(body), "the result is declared unique, and may not be")
+            Diagnostic::error(last_span(body), "the result is declared unique, but is not")
                 .here(text)
                 .help("give back a `copy`")
         };

@@ -1,5 +1,7 @@
 //! Writes names and applications. A built-in function is always written with all its arguments.
 
+use std::rc::Rc;
+
 use kenaz_base::{PrimOp, PrimType, Span};
 
 use super::shape::Need;
@@ -8,7 +10,7 @@ use crate::builtin::Builtin;
 use crate::checker::Checked;
 use crate::term::{Kind, Term};
 use crate::typed::{Exp, ExpKind, Param, Pattern, Type, VarId};
-use crate::types::{Arg, Global, Ty, VarKind};
+use crate::types::{Arg, Arrow, Global, Ty, VarKind};
 
 impl Emitter<'_> {
     /// `function` applied to `args`, of which there may be none, as the whole of `term`.
@@ -133,7 +135,7 @@ impl Emitter<'_> {
         Ok(ExpKind::Lambda(lambda.into()))
     }
 
-    fn arrows(&self, function: &Term) -> impl Iterator<Item = std::rc::Rc<crate::types::Arrow>> {
+    fn arrows(&self, function: &Term) -> impl Iterator<Item = Rc<Arrow>> {
         let arrow = |ty: &Ty| {
             if let Ty::Arrow(arrow) = self.tables.reveal(ty) { Some(arrow) } else { None }
         };

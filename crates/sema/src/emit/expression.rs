@@ -100,9 +100,9 @@ impl Emitter<'_> {
                 ty: self.ty(&term.ty, need)?,
                 reason: *reason,
             },
-            Kind::Assert => ExpKind::Assert {
+            Kind::Assert(text) => ExpKind::Assert {
                 condition: self.boxed(&children[0])?,
-                text: self.sources.text(children[0].span).to_string(),
+                text: self.sources.text(*text).to_string(),
                 body: self.boxed(&children[1])?,
             },
             Kind::Attributed(attr) => ExpKind::Attributed(attr.clone(), self.boxed(&children[0])?),

@@ -110,6 +110,7 @@ impl Checker<'_> {
         let (mut params, mut expected) = (Vec::new(), expected.cloned());
         for source in &lambda.params {
             let (ty, arrow) = self.expected_param(expected.as_ref(), source.span);
+            self.outline(&ty, source.span);
             let param = self.bind_pattern(source, &ty)?;
             expected = arrow.and_then(|arrow| match arrow.binder {
                 Some(binder) => Some(self.tables.with_size(

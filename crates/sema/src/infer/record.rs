@@ -7,7 +7,7 @@ use super::array::Indices;
 use crate::checker::{Checked, Checker, distinct};
 use crate::scope::nearest;
 use crate::term::{IndexForm, Kind, Pat, Term, block, term, variable};
-use crate::types::{Arg, Outline, Ty, VarKind, position_of};
+use crate::types::{Arg, Arrow, Outline, Ty, Unique, VarKind, position_of};
 
 enum Part<'e> {
     Field(&'e Ident),
@@ -27,6 +27,7 @@ impl Checker<'_> {
     pub(super) fn construct(&mut self, name: &Name, payload: &[Exp], span: Span) -> Checked<Term> {
         let payload = self.infer_all(payload)?;
         let ty = self.sum_with(name, payload.iter().map(|part| part.ty.clone()).collect(), span);
+        self.outline(&ty, span);
         Ok(term(Kind::Construct(name.clone()), payload, ty, span))
     }
 
@@ -157,12 +158,12 @@ impl Checker<'_> {
     fn copy_of(&mut self, value: Term) -> Term {
         let Some(copy) = self.primitives.copy else { return value };
         let (ty, span) = (value.ty.clone(), value.span);
-        let arrow = crate::types::Arrow {
+        let arrow = Arrow {
             binder: None,
             consumes: false,
             param: ty.clone(),
             result: ty.clone(),
-            unique: crate::types::Unique::Yes,
+            unique: Unique::Yes,
         };
         let function = term(
             Kind::Var(copy, vec![Arg::Type(ty.clone())]),

@@ -9,7 +9,7 @@ use super::signature::Specified;
 use super::{Body, Module, Parametric};
 use crate::checker::{Checked, Checker, Failure, fail};
 use crate::infer::unpacking;
-use crate::scope::{Item, Members, Space, nearest};
+use crate::scope::{Item, Members, nearest};
 use crate::term::{Function, Kind, Pat, Term, block, size_constant, variable};
 use crate::typed::VarId;
 use crate::types::{AbstractId, Arg, Global, Scheme, Ty, TypeDef, VarKind};
@@ -94,7 +94,7 @@ impl Checker<'_> {
                         .keys()
                         .filter(|it| it.0 == key.0 && it.1 != key.1)
                         .map(|it| &it.1);
-                    let similar = nearest(&key.1, names).filter(|_| key.0 != Space::Signatures);
+                    let similar = nearest(&key.1, names);
                     return Err(similar
                         .into_iter()
                         .fold(error, |error, name| error.help(format!("it has `{name}`")))
@@ -248,7 +248,8 @@ impl Checker<'_> {
     ) -> Checked<()> {
         let [wanted_span, found_span] = [wanted.0, found.0].map(|var| self.tables.vars[var].span);
         let error = |_: &_| {
-            let at = if self_defined(found_span, span) { found_span } else { span };
+            // A definition in another file may be right for other uses.
+            let at = if found_span.file == span.file { found_span } else { span };
             Diagnostic::error(
                 at,
                 format!("`{path}` does not have the type that the module type requires"),
@@ -313,9 +314,4 @@ impl Checker<'_> {
         };
         matches!(&value.kind, Kind::Var(_, args) if args.len() == params.len() && args.iter().zip(params).all(is_param))
     }
-}
-
-/// Whether a definition is in the same file as the match, and so is the better place to point at.
-fn self_defined(definition: Span, matching: Span) -> bool {
-    definition.file == matching.file
 }

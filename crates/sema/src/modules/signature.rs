@@ -58,9 +58,7 @@ impl Checker<'_> {
                 }
                 Spec::Module(name, source) => {
                     let inner = self.signature(source)?;
-                    for &id in &inner.abstracts {
-                        self.tables.abstracts[id].name.insert_str(0, &format!("{}.", name.name));
-                    }
+                    self.qualify(inner.abstracts.iter().copied(), name);
                     abstracts.extend(inner.abstracts);
                     (Space::Terms, name, Item::Module(inner.module))
                 }

@@ -19,8 +19,7 @@ impl Tables {
             Ty::Exists(sizes, inner) => {
                 let mut renaming = Substitution::default();
                 for &size in sizes.iter() {
-                    let var =
-                        self.unknown_size(span, "it is known only once this has been computed");
+                    let var = self.unknown_size(span, "it is a size of this result");
                     opened.push(var);
                     renaming.insert(size, Arg::Size(size_variable(var, span)));
                 }

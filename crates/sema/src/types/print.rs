@@ -25,13 +25,13 @@ pub fn record_text(fields: &[(&str, String)], separator: &str) -> String {
 }
 
 fn describe_prims(prims: Prims) -> String {
-    let classes: [(&str, fn(PrimType) -> bool); 4] = [
-        ("{number}", PrimType::is_numeric),
-        ("{integer}", PrimType::is_integer),
-        ("{signed integer}", PrimType::is_signed),
-        ("{float}", PrimType::is_float),
+    let classes = [
+        ("{number}", Prims::such_that(PrimType::is_numeric)),
+        ("{integer}", Prims::such_that(PrimType::is_integer)),
+        ("{signed integer}", Prims::such_that(PrimType::is_signed)),
+        ("{float}", Prims::such_that(PrimType::is_float)),
     ];
-    match classes.into_iter().find(|&(_, test)| Prims::such_that(test) == prims) {
+    match classes.into_iter().find(|&(_, class)| class == prims) {
         Some((name, _)) => name.to_string(),
         None if prims.contains(PrimType::F32) => "{number or bool}".to_string(),
         None => "{integer or bool}".to_string(),
@@ -198,8 +198,9 @@ impl Printer<'_> {
             Mismatch::NoEquality(ty) => {
                 error.help(format!("`{}` cannot be compared with `==`", self.ty(ty)))
             }
-            Mismatch::VaryingSize => error
-                .help("the function's result must have the same size at every call, and may not"),
+            Mismatch::VaryingSize => {
+                error.help("the size of the function's result may not vary between calls here")
+            }
             Mismatch::ExistentialParam => error
                 .help(
                     "a function would take an array whose size is known only after another has run",
@@ -226,7 +227,7 @@ impl Printer<'_> {
     fn explain_types(&mut self, error: Diagnostic, expected: &Ty, found: &Ty) -> Diagnostic {
         let (a, b) = (self.ty(expected), self.ty(found));
         match (expected, found) {
-            (Ty::Prim(to), Ty::Prim(from)) => {
+            (Ty::Prim(to), Ty::Prim(from)) if to.is_numeric() && from.is_numeric() => {
                 error.help(format!("`{to}.{from}` converts `{from}` to `{to}`"))
             }
             _ if a == b => error.help(format!("there are two different types named `{a}`")),
@@ -240,7 +241,7 @@ impl Printer<'_> {
         let mut vars = self.tables.size_mentions(size).vars;
         vars.retain(|&var| size.as_var() == Some(var) || !self.tables.is_global(var));
         let mut labels: Vec<_> = vars.into_iter().map(|var| self.var_origin(var)).collect();
-        if labels.is_empty() {
+        if labels.is_empty() && size.span.file == error.labels[0].span.file {
             labels.push((size.span, format!("the size `{}` comes from here", self.size(size))));
         }
         for (span, text) in labels {

@@ -22,7 +22,7 @@ impl Tables {
                     Some(solution) => solution,
                     None => return size,
                 },
-                Kind::Assert => &size.children[1],
+                Kind::Assert(_) => &size.children[1],
                 Kind::Attributed(_) => &size.children[0],
                 _ => return size,
             }

@@ -7,7 +7,7 @@ use kenaz_syntax::ast::{Lifting, Name};
 
 use super::substitute::Mentions;
 use super::{
-    Arg, Arrow, Demands, Horizon, Outline, Prims, SizeMeta, Tables, Ty, TypeMeta, VarKind,
+    Arg, Arrow, Demands, Horizon, Outline, Prims, SizeMeta, Tables, Ty, TypeMeta, Unique, VarKind,
     position_of,
 };
 use crate::term::{Kind, Term, size_variable};
@@ -165,7 +165,28 @@ impl Unifier<'_> {
         if found.consumes && !expected.consumes {
             return Err(Mismatch::Consumes);
         }
-        if expected.unique.any() && !found.unique.any() { Err(Mismatch::NotUnique) } else { Ok(()) }
+        let keeps_promise = self.as_unique(&expected.result, &expected.unique, &found.unique);
+        if keeps_promise { Ok(()) } else { Err(Mismatch::NotUnique) }
+    }
+
+    /// Whether `found` marks every part of `ty` that `expected` marks and that has storage.
+    fn as_unique(&self, ty: &Ty, expected: &Unique, found: &Unique) -> bool {
+        !expected.any()
+            || match self.tables.resolve(ty) {
+                Ty::Prim(_) => true,
+                Ty::Exists(_, inner) => self.as_unique(&inner, expected, found),
+                Ty::Record(fields) => fields.iter().enumerate().all(|(at, (_, field))| {
+                    self.as_unique(field, expected.field(at), found.field(at))
+                }),
+                sum @ Ty::Sum(_) => {
+                    found.any()
+                        || sum
+                            .inner_types()
+                            .into_iter()
+                            .all(|part| self.as_unique(part, &Unique::Yes, found))
+                }
+                _ => found.any(),
+            }
     }
 
     /// An existential size in the expected result accepts any size.
@@ -197,8 +218,12 @@ impl Unifier<'_> {
         self.fit_outline(meta, ty).map_err(orient)?;
         let (horizon, demands) =
             (self.tables.type_metas[meta].horizon, self.tables.type_metas[meta].demands);
-        let mut solution = ty.clone();
-        let mut mentions = self.tables.mentions(ty);
+        let mut solution = if self.tables.ignores_sizes {
+            self.tables.with_fresh_shape(ty, self.span)
+        } else {
+            ty.clone()
+        };
+        let mut mentions = self.tables.mentions(&solution);
         if mentions.types.contains(&meta) {
             return Err(Mismatch::Circular);
         }
@@ -292,6 +317,9 @@ impl Unifier<'_> {
     }
 
     fn sizes(&mut self, expected: &Term, found: &Term) -> Unified {
+        if self.tables.ignores_sizes {
+            return Ok(());
+        }
         let expected = self.tables.resolve_size(expected).clone();
         let found = self.tables.resolve_size(found).clone();
         match self.equate(&expected, &found) {

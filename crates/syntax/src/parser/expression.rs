@@ -68,6 +68,8 @@ impl Parser<'_> {
             bindings.push(self.binding()?);
             if !self.at("let") {
                 self.close(keyword, "in")?;
+            }
+            if !self.at("let") {
                 return Ok(ExpKind::Let(bindings, self.expression()?.into()));
             }
         }
@@ -179,6 +181,7 @@ impl Parser<'_> {
             if !is_word && !matches!(next.text, "(" | "[" | "{" | "???") {
                 return Ok(atoms);
             }
+            self.limit_depth(atoms.len())?;
             atoms.push(self.atom()?);
         }
     }

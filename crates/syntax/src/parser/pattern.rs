@@ -46,6 +46,7 @@ impl Parser<'_> {
         while matches!(self.peek().kind, Kind::Name | Kind::Constructor | Kind::Literal(_))
             || matches!(self.peek().text, "(" | "{" | "_" | "-")
         {
+            self.limit_depth(patterns.len())?;
             patterns.push(self.atomic_pattern()?);
         }
         Ok(patterns)

@@ -1,0 +1,177 @@
+//! Checks whole programs.
+//!
+//! A file in `accepted` must give no diagnostic; its annotations state what has to be inferred.
+//! Each definition in a file in `rejected` has one fault, and the messages are a snapshot.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use kenaz_base::Sources;
+use kenaz_sema::typed::{EntryStructure, ExpKind, Program};
+
+/// Checks the first of some files, and renders the diagnostics.
+fn check_files(files: &[(&str, &str)]) -> (Option<Program>, String) {
+    let mut sources = Sources::default();
+    let mut read = |path: &Path| {
+        let file = files.iter().find(|(name, _)| path == Path::new(name));
+        file.map(|(_, text)| text.to_string()).ok_or(io::Error::other("no such file"))
+    };
+    let (program, diagnostics) =
+        kenaz_sema::check(Path::new(files[0].0), &mut sources, &mut read).unwrap();
+    (program, diagnostics.iter().map(|it| it.render(&sources, false) + "\n\n").collect())
+}
+
+fn accept(text: &str) -> Program {
+    let (program, messages) = check_files(&[("main.fut", text)]);
+    assert_eq!(messages, "");
+    program.unwrap()
+}
+
+/// The name and text of each file in a folder.
+fn programs(folder: &str) -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
+    let read = |path: PathBuf| {
+        (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap())
+    };
+    folder.read_dir().unwrap().map(|entry| read(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn accepted() {
+    for (name, text) in programs("accepted") {
+        let (program, messages) = check_files(&[(&format!("{name}.fut"), &text)]);
+        assert!(program.is_some() && messages.is_empty(), "{messages}");
+    }
+}
+
+#[test]
+fn rejected() {
+    for (name, text) in programs("rejected") {
+        let (program, messages) = check_files(&[(&format!("{name}.fut"), &text)]);
+        assert!(program.is_none(), "{name} was accepted");
+        insta::assert_snapshot!(name, messages);
+    }
+}
+
+#[test]
+fn warnings_do_not_reject() {
+    let (program, messages) =
+        check_files(&[("main.fut", "def main (x: i32) (_y: bool) : [2]f32 =\n  let z = 1 in ???")]);
+    assert!(program.is_some());
+    insta::assert_snapshot!(messages);
+}
+
+#[test]
+fn imports_are_relative_and_checked_once() {
+    let (program, messages) = check_files(&[
+        (
+            "main.fut",
+            r#"import "lib/a" import "b" import "/prelude/math" def main = reveal hidden"#,
+        ),
+        ("lib/a.fut", r#"import "../b" def hidden = secret.value entry unexposed = 1i32"#),
+        (
+            "b.fut",
+            "module secret : {type t val value : t val get : t -> i32} = \
+                   {type t = i32 def value = 1 def get (x: t) = x} def reveal = secret.get",
+        ),
+    ]);
+    assert_eq!(messages, "");
+    assert_eq!(program.unwrap().entries.len(), 1);
+}
+
+#[test]
+fn broken_imports_are_reported_once() {
+    let (_, messages) = check_files(&[
+        ("main.fut", "import \"a\"\nimport \"gone.fut\"\ndef main = from_gone"),
+        ("a.fut", "import \"main\""),
+    ]);
+    insta::assert_snapshot!(messages);
+}
+
+#[test]
+fn line_ends_and_a_byte_order_mark_change_nothing() {
+    assert_eq!(
+        accept("\u{feff}-- sum\r\ndef main (x: i32) =\r\n  x + 1\r\n").entries[0].result.name,
+        "i32"
+    );
+}
+
+#[test]
+fn entry_points_describe_their_types() {
+    let program = accept(
+        "module m : {type t} = {type t = (i32, bool)}
+         type point = {y: f32, x: f32}
+         entry f [n] (grid: *[n][n]point) (hidden: m.t) (a: i8, b: #some ([2]u8) | #none) : *[n][n]point =
+           let _ = (hidden, a, b) in grid",
+    );
+    let entry = &program.entries[0];
+    let params: Vec<_> = entry
+        .params
+        .iter()
+        .map(|it| (&*it.name, &*it.ty.name, it.consumed, it.ty.is_abstract))
+        .collect();
+    let expected = [
+        ("grid", "[][]point", true, false),
+        ("hidden", "m.t", false, true),
+        ("in2", "(i8, #none | #some []u8)", false, false),
+    ];
+    assert_eq!(params, expected);
+    assert!(
+        matches!(&entry.params[1].ty.structure, EntryStructure::Record(fields) if fields.len() == 2)
+    );
+    assert!(entry.result_unique);
+    assert!(program.defs[entry.def].function.statics.is_empty());
+}
+
+#[test]
+fn only_what_an_entry_point_reaches_is_kept() {
+    let program =
+        accept("def unused = 1i32 def double (x: f32) = f32.(x + x) def main x = double x");
+    let names: Vec<_> = program.defs.values().map(|def| &*def.name).collect();
+    assert_eq!(names, ["double", "main", "main"]);
+    let double = program.defs.values().next().unwrap();
+    assert!(matches!(double.function.body.kind, ExpKind::Prim(kenaz_base::PrimOp::Add, ..)));
+}
+
+#[test]
+fn a_name_is_recursive_only_if_it_shadows_nothing() {
+    let program = accept(
+        "def down (n: i64) : i64 = if n == 0 then 0 else down (n - 1)
+         def length (xs: []i32) : i64 = down (length xs)
+         def main xs = length xs",
+    );
+    let recursive: Vec<_> =
+        program.defs.values().filter(|def| def.recursive).map(|def| &*def.name).collect();
+    assert_eq!(recursive, ["down"]);
+}
+
+#[test]
+fn a_size_is_computed_once() {
+    let program = accept(
+        "def costly (n: i64) = n * n
+         def main (n: i64) = let xs = iota (costly n) in (reverse xs, map (\\_ -> xs) xs)",
+    );
+    let (costly, _) = program.defs.iter().find(|(_, def)| def.name == "costly").unwrap();
+    let main = program.defs.values().find(|def| def.name == "main").unwrap();
+    assert_eq!(format!("{:?}", main.function).matches(&format!("Global({costly:?},")).count(), 1);
+}
+
+#[test]
+fn sizes_that_double_stay_small() {
+    let program = accept(&format!("def main (x: []i32) = {} in x", "let x = x ++ x ".repeat(100)));
+    assert_eq!(program.entries[0].result.name, "[]i32");
+}
+
+#[test]
+fn the_deepest_programs_fit_the_stack() {
+    let nested = |depth: usize| {
+        format!("def main (x: i32) = {}x{}", "id (".repeat(depth), ")".repeat(depth))
+    };
+    let check = move || {
+        accept(&nested(1990));
+        check_files(&[("main.fut", &nested(2001))]).1
+    };
+    let messages =
+        std::thread::Builder::new().stack_size(256 << 20).spawn(check).unwrap().join().unwrap();
+    assert!(messages.contains("nested more than 2000 levels deep"));
+}
