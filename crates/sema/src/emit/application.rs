@@ -153,6 +153,13 @@ impl Emitter<'_> {
         let prim = if let Some(Ty::Prim(prim)) = operand { Some(prim) } else { None };
         let constant = |value: bool| Box::new(Exp { kind: ExpKind::Literal(value.into()), span });
         Ok(match (builtin, prim) {
+            // The prelude fills an unsigned type with zeros, even from a negative number.
+            (Builtin::Prim(op @ PrimOp::Convert(to), Some(from)), _)
+                if from.is_signed() && to.is_unsigned() && to.bits() > from.bits() =>
+            {
+                let kind = ExpKind::Prim(PrimOp::Convert(from.unsigned()), from, args);
+                ExpKind::Prim(op, from.unsigned(), vec![Exp { kind, span }])
+            }
             (Builtin::Prim(op, ty), _) => {
                 ExpKind::Prim(op, ty.or(prim).unwrap_or(PrimType::I64), args)
             }
