@@ -8,6 +8,7 @@ use crate::{FileId, Sources, Span};
 pub enum Severity {
     Error,
     Warning,
+    Note,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +36,10 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(span, message) }
     }
 
+    pub fn note(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Note, ..Self::error(span, message) }
+    }
+
     /// Sets the text under the main span.
     pub fn here(mut self, text: impl Into<String>) -> Self {
         self.labels[0].text = text.into();
@@ -55,6 +60,7 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
         };
         let mut files: Vec<FileId> = Vec::new();
         for label in &self.labels {

@@ -14,6 +14,8 @@ pub enum Command {
     Run(Run),
     /// Check a program without running it
     Check(Source),
+    /// Show what becomes of each parallel operation on a CPU
+    Explain(Source),
     /// Make an executable that uses vector instructions on one thread
     C(Compile),
     /// Make an executable that uses vector instructions on every core

@@ -15,6 +15,7 @@ fn main() -> ExitCode {
     let outcome = match Command::from_environment() {
         Command::Run(request) => run::run(&request),
         Command::Check(source) => load(&source).map(|_| ExitCode::SUCCESS),
+        Command::Explain(source) => explain(&source),
         Command::C(request) => compile(&request, Backend::C),
         Command::Multicore(request) => compile(&request, Backend::Multicore),
         Command::Cuda(request) => compile(&request, Backend::Cuda),
@@ -30,9 +31,12 @@ fn main() -> ExitCode {
     })
 }
 
+fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
 fn show(report: &Report) {
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    eprintln!("{}", report.render(colour));
+    eprintln!("{}", report.render(has_colour(&io::stderr())));
 }
 
 fn warn(source: &Source, warnings: &Report) -> Result<(), Error> {
@@ -60,6 +64,16 @@ fn print(bytes: &[u8]) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
+}
+
+fn explain(source: &Source) -> Result<ExitCode, Error> {
+    let notes = load(source)?.explain()?;
+    let text = match notes.is_empty() {
+        true => "No parallel operation is left in this program.".to_string(),
+        false => notes.render(has_colour(&io::stdout())),
+    };
+    print(format!("{text}\n").as_bytes())?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {

@@ -1,7 +1,6 @@
 // An executable: reads the arguments of one entry point, runs it, and prints the results.
 #include "internal.h"
 
-#include <time.h>
 #include <unistd.h>
 
 // Memory that lasts until the process ends.
@@ -85,17 +84,13 @@ static void kz_release_results(kz_thread *thread, kz_call *call) {
     if (call->entry->results[i].rank > 0) kz_release(thread, call->results[i].buffer.block);
 }
 
-static int64_t kz_nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static int kz_run_timed(kz_thread *thread, kz_call *call, const kz_options *options, FILE *times) {
   const kz_device_hooks *device = thread->runtime->program->device;
+  static kz_profile profile;
   for (int64_t first = options->warm_up ? 0 : 1, run = first; run <= options->runs; run++) {
     if (run > first) kz_release_results(thread, call);
     if (kz_pass_arguments(thread, call, run == first, run == options->runs)) return 1;
+    thread->profile = options->profile && run > 0 ? &profile : NULL;
     int64_t start = kz_nanoseconds();
     if (call->entry->run(thread, call->arguments, call->results)) return 1;
     if (device && device->finish(thread)) return 1;
@@ -105,6 +100,7 @@ static int kz_run_timed(kz_thread *thread, kz_call *call, const kz_options *opti
       fprintf(stderr, "Ran `%s` on %d threads in %" PRId64 " us, holding %" PRId64 " bytes.\n",
               call->entry->name, thread->workers, microseconds, thread->runtime->large.held);
   }
+  if (options->profile) kz_print_profile(&profile);
   return 0;
 }
 

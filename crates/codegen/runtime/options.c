@@ -6,7 +6,7 @@
 typedef struct {
   const char *entry_name, *times_path, *dump_path;
   int64_t runs, threads;
-  bool warm_up, binary, quiet, help, list_parameters;
+  bool warm_up, binary, quiet, profile, help, list_parameters;
 } kz_options;
 
 static const char kz_help[] =
@@ -17,6 +17,7 @@ static const char kz_help[] =
     "  -n, --no-print-result        do not print the results\n"
     "  -r, --runs N                 run N times, after one run to warm up\n"
     "  -t, --write-runtime-to FILE  write the microseconds of each run to FILE\n"
+    "  -P, --profile                print time and memory by source line to standard error\n"
     "  -L, --log                    log to standard error\n"
     "  -D, --debugging              log in more detail\n"
     "      --num-threads N          use N threads; 0 means one for each core\n"
@@ -106,6 +107,7 @@ static int kz_take_option(kz_thread *thread, kz_options *options, int option) {
   switch (option) {
     case 'b': options->binary = true; return 0;
     case 'n': options->quiet = true; return 0;
+    case 'P': options->profile = true; return 0;
     case 'h': options->help = true; return 0;
     case 'e': options->entry_name = optarg; return 0;
     case 't': options->times_path = optarg; return 0;
@@ -133,6 +135,7 @@ static int kz_parse_options(kz_thread *thread, kz_options *options, int argc, ch
       {"entry-point", required_argument, NULL, 'e'},
       {"write-runtime-to", required_argument, NULL, 't'},
       {"debugging", no_argument, NULL, 'D'},
+      {"profile", no_argument, NULL, 'P'},
       {"log", no_argument, NULL, 'L'},
       {"runs", required_argument, NULL, 'r'},
       {"num-threads", required_argument, NULL, KZ_NUM_THREADS},
@@ -142,7 +145,7 @@ static int kz_parse_options(kz_thread *thread, kz_options *options, int argc, ch
       {device ? device->dump_option : NULL, required_argument, NULL, KZ_DUMP},
       {NULL, 0, NULL, 0}};
   *options = (kz_options){.entry_name = "main", .runs = 1};
-  for (int option; (option = getopt_long(argc, argv, "bnhe:t:DLr:", names, NULL)) != -1;)
+  for (int option; (option = getopt_long(argc, argv, "bnhe:t:DLPr:", names, NULL)) != -1;)
     if (kz_take_option(thread, options, option)) return 1;
   if (optind == argc) return 0;
   return kz_fail(thread, "Unexpected `%s`. Arguments are read from standard input.\n",

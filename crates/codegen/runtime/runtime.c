@@ -3,6 +3,7 @@
 
 #include "failure.c"
 #include "memory.c"
+#include "profile.c"
 #include "threads.c"
 #include "value_print.c"
 #include "value_read.c"

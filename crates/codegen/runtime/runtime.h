@@ -11,6 +11,7 @@
 
 typedef struct kz_runtime kz_runtime; // the threads, the allocator and the device
 typedef struct kz_block kz_block;     // a reference-counted piece of host or device memory
+typedef struct kz_profile kz_profile;
 
 // The state of one thread that runs generated code. The runtime keeps more behind it.
 typedef struct kz_thread {
@@ -18,6 +19,7 @@ typedef struct kz_thread {
   void *constants;         // the program's top-level values: `constants_size` zeroed bytes
   const char *stack_limit; // a recursive function fails when its frame lies below this
   int workers;             // threads that an operation may use; 1 inside a parallel one
+  kz_profile *profile;     // with `-P`, on the main thread outside any operation; else NULL
 } kz_thread;
 
 // Failures
@@ -65,6 +67,33 @@ int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, 
 int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk);
 static inline void kz_pass_turn(int64_t *turn, int64_t chunk) {
   __atomic_store_n(turn, chunk + 1, __ATOMIC_RELEASE);
+}
+
+// Profiling
+
+int64_t kz_nanoseconds(void);
+// Adds to the row of a source position, which must be a string that lasts.
+void kz_profile_add(kz_profile *profile, const char *site, int64_t runs, int64_t nanoseconds,
+                    int64_t bytes);
+
+typedef struct {
+  kz_profile *profile;
+  int64_t start;
+} kz_timer;
+
+static inline kz_timer kz_start_timer(kz_thread *thread) {
+  kz_timer timer = {thread->profile, 0};
+  if (timer.profile) thread->profile = NULL, timer.start = kz_nanoseconds();
+  return timer;
+}
+
+static inline void kz_stop_timer(kz_thread *thread, kz_timer timer, const char *site) {
+  if (timer.profile)
+    kz_profile_add(thread->profile = timer.profile, site, 1, kz_nanoseconds() - timer.start, 0);
+}
+
+static inline void kz_count_bytes(kz_thread *thread, const char *site, int64_t bytes) {
+  if (thread->profile) kz_profile_add(thread->profile, site, 0, 0, bytes);
 }
 
 // Values and entry points

@@ -218,7 +218,7 @@ static int kz_start_pool(kz_thread *thread, int count) {
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->wake, NULL);
     worker->index = i;
-    worker->state.thread = (kz_thread){thread->runtime, thread->constants, NULL, 1};
+    worker->state.thread = (kz_thread){thread->runtime, thread->constants, NULL, 1, NULL};
     if (i == 0) continue;
     pthread_t handle;
     if (kz_spawn(&handle, &worker->state, KZ_WORKER_STACK, kz_serve, worker)) break;

@@ -35,14 +35,34 @@ pub struct Generated {
 
 /// Turns the arrays of a parallelised program into buffers.
 pub fn plan_memory(program: &mut Program, backend: Backend) -> Result<(), Diagnostic> {
-    if !backend.is_gpu() {
-        cpu::pack_reused_rows(program);
-    }
+    if backend.is_gpu() { plan::plan(program) } else { plan_for_cpu(program).map(drop) }
+}
+
+/// Gives the origins of the tiled nests.
+fn plan_for_cpu(program: &mut Program) -> Result<Vec<kenaz_ir::Origin>, Diagnostic> {
+    cpu::pack_reused_rows(program);
     plan::plan(program)?;
-    if !backend.is_gpu() {
-        cpu::tile(program);
+    Ok(cpu::tile(program))
+}
+
+/// Notes on what the CPU back ends make of a program, given as it was lowered and as it is once
+/// parallelised.
+pub fn explain(
+    lowered: &Program,
+    mut program: Program,
+    sources: &Sources,
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let mut written = rustc_hash::FxHashSet::default();
+    let functions = lowered.functions.values().flat_map(|function| &function.body.stmts);
+    for stmt in lowered.constants.iter().chain(functions) {
+        stmt.walk(&mut |stmt| {
+            if let kenaz_ir::Op::Seg(_) = stmt.op {
+                written.extend(lowered.tables.frames(stmt.origin).next());
+            }
+        });
     }
-    Ok(())
+    let tiled = plan_for_cpu(&mut program)?;
+    Ok(cpu::explain(&c::Context::new(&program, sources), &written, &tiled))
 }
 
 /// C for a program whose memory is planned.

@@ -37,6 +37,7 @@ const FILES: &[(&str, &str)] = embed![
     "memory.c",
     "options.c",
     "parallel.h",
+    "profile.c",
     "runtime.c",
     "runtime.h",
     "scalar.h",

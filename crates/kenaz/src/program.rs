@@ -70,6 +70,17 @@ impl Program {
         })
     }
 
+    /// Notes on what the CPU back ends make of each parallel operation.
+    pub fn explain(&self) -> Result<Report, Error> {
+        on_big_stack(|| {
+            let options = Options { backend: crate::Backend::Multicore, safe: false };
+            let lowered = pipeline::run(self, options, Some("lower"))?;
+            let parallel = pipeline::run(self, options, Some("insert-copies"))?;
+            let notes = kenaz_codegen::explain(&lowered, parallel, self.sources());
+            notes.map(|notes| self.report(notes)).map_err(|e| Error::Source(self.report(vec![e])))
+        })
+    }
+
     /// The intermediate representation after the last pass of this name, as text.
     pub fn show_ir(&self, options: Options, pass: &str) -> Result<String, Error> {
         on_big_stack(|| Ok(pipeline::run(self, options, Some(pass))?.to_string()))

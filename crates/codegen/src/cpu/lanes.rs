@@ -19,6 +19,10 @@ pub enum Spread {
 
 use Spread::*;
 
+type Obstacle = &'static str;
+const HALVES: Obstacle = "f16 has no vector form";
+const CHOOSES_ARRAYS: Obstacle = "its iterations may end up with different arrays";
+
 pub struct Lanes {
     spreads: FxHashMap<Var, Spread>,
     /// Varying values that depend on memory, and so follow no pattern.
@@ -29,8 +33,11 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    /// `None` if the last axis cannot run on lanes.
-    pub fn of(seg: &SegOp, cpu: &Cpu) -> Option<Lanes> {
+    /// Fails with what keeps the last axis from running on lanes.
+    pub fn of(seg: &SegOp, cpu: &Cpu) -> Result<Lanes, Obstacle> {
+        if seg.level == Level::Ordered {
+            return Err("its operator takes arrays, so its writes must come in order");
+        }
         let spreads = [(seg.last_axis().index, Linear(Some(1)))].into_iter().collect();
         let lanes = Lanes {
             spreads,
@@ -42,7 +49,7 @@ impl Lanes {
         while std::mem::take(&mut analysis.changed) {
             analysis.bodies_of(seg)?;
         }
-        (seg.level != Level::Ordered).then_some(analysis.lanes)
+        Ok(analysis.lanes)
     }
 
     pub fn spread(&self, atom: impl Into<Atom>) -> Spread {
@@ -83,24 +90,28 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     /// Notes one of the values that a variable can take.
-    fn join(&mut self, var: Var, spread: Spread) -> Option<()> {
+    fn join(&mut self, var: Var, spread: Spread) -> Result<(), Obstacle> {
         let old = self.lanes.spreads.get(&var).copied();
         let new = match old {
-            Some(old) if old != spread && self.cpu.tables.types[var].is_buffer() => return None,
+            Some(old) if old != spread && self.cpu.tables.types[var].is_buffer() => {
+                return Err(CHOOSES_ARRAYS);
+            }
             Some(old) if old != spread => Varying,
             _ => spread,
         };
         self.changed |= old.is_some_and(|old| old != new);
         self.lanes.spreads.insert(var, new);
         let has_vectors = self.cpu.tables.element(var) != PrimType::F16 || new == Uniform;
-        has_vectors.then_some(())
+        if has_vectors { Ok(()) } else { Err(HALVES) }
     }
 
     /// Where control flow meets. A stride that is not a constant has no variable to travel in.
-    fn flow(&mut self, vars: &[Var], values: &[Atom], divergent: bool) -> Option<()> {
+    fn flow(&mut self, vars: &[Var], values: &[Atom], divergent: bool) -> Result<(), Obstacle> {
         for (&var, &value) in vars.iter().zip(values) {
             let spread = match self.lanes.spread(value) {
-                _ if divergent && self.cpu.tables.types[var].is_buffer() => return None,
+                _ if divergent && self.cpu.tables.types[var].is_buffer() => {
+                    return Err(CHOOSES_ARRAYS);
+                }
                 Linear(None) => Varying,
                 _ if divergent => Varying,
                 spread => spread,
@@ -111,33 +122,33 @@ impl Analysis<'_> {
         Some(())
     }
 
-    fn vary(&mut self, vars: &[Var]) -> Option<()> {
+    fn vary(&mut self, vars: &[Var]) -> Result<(), Obstacle> {
         self.lanes.loaded.extend(vars);
         vars.iter().try_for_each(|&var| self.join(var, Varying))
     }
 
-    fn lambda(&mut self, lambda: &Lambda) -> Option<()> {
+    fn lambda(&mut self, lambda: &Lambda) -> Result<(), Obstacle> {
         self.vary(&lambda.params)?;
         self.body(&lambda.body)
     }
 
-    fn bodies_of(&mut self, seg: &SegOp) -> Option<()> {
+    fn bodies_of(&mut self, seg: &SegOp) -> Result<(), Obstacle> {
         self.body(&seg.body)?;
         seg.fold.operators().iter().try_for_each(|op| self.lambda(&op.lambda))?;
         match &seg.fold {
             Fold::Scan { post: after, .. } | Fold::Reduce { finish: after, .. } => {
                 self.lambda(after)
             }
-            _ => Some(()),
+            _ => Ok(()),
         }
     }
 
-    fn body(&mut self, body: &Body) -> Option<()> {
+    fn body(&mut self, body: &Body) -> Result<(), Obstacle> {
         self.lanes.used.extend(body.results.iter().filter_map(|result| result.as_var()));
         body.stmts.iter().try_for_each(|stmt| self.stmt(stmt))
     }
 
-    fn stmt(&mut self, stmt: &Stmt) -> Option<()> {
+    fn stmt(&mut self, stmt: &Stmt) -> Result<(), Obstacle> {
         let (mut uniform, mut loaded, mut private, mut halves) = (true, false, false, false);
         stmt.op.for_each_operand(|atom| {
             self.lanes.used.extend(atom.as_var());
@@ -151,7 +162,7 @@ impl Analysis<'_> {
             Op::Prim(..) | Op::Memory(Memory::Load(..)) if uniform => {
                 self.join(results[0], Uniform)
             }
-            _ if halves => None,
+            _ if halves => Err(HALVES),
             Op::Atom(value) => self.flow(results, &[*value], false),
             Op::Prim(op, ty, args) => {
                 self.lanes.loaded.extend(loaded.then_some(results[0]));
@@ -160,14 +171,15 @@ impl Analysis<'_> {
             Op::Memory(Memory::Load(..)) => self.vary(results),
             Op::Memory(Memory::Alloc(_)) if uniform => self.join(results[0], Private),
             Op::Memory(Memory::Store(..) | Memory::Retain(_) | Memory::Release(_))
-            | Op::Assert(_) => Some(()),
+            | Op::Assert(_) => Ok(()),
             Op::Write { handle, .. } => {
-                self.lambda(&self.cpu.context.targets[handle].operator.as_ref()?.lambda)
+                let operator = &self.cpu.context.targets[handle].operator;
+                operator.iter().try_for_each(|operator| self.lambda(&operator.lambda))
             }
             Op::Call(..)
                 if private || results.iter().any(|&r| self.cpu.tables.types[r].is_buffer()) =>
             {
-                None
+                Err("it passes arrays to or from a recursive function")
             }
             Op::Call(..) => self.vary(results),
             Op::If(_, yes, no) => [yes, no].into_iter().try_for_each(|branch| {
@@ -186,7 +198,8 @@ impl Analysis<'_> {
                 self.bodies_of(seg)?;
                 self.vary(results)
             }
-            _ => None,
+            Op::Memory(Memory::Alloc(_)) => Err("its iterations make arrays of different sizes"),
+            _ => Err("it prints a trace"),
         }
     }
 

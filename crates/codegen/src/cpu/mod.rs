@@ -2,6 +2,7 @@
 
 mod cost;
 mod edges;
+mod explain;
 mod histogram;
 mod jam;
 mod lanes;
@@ -12,10 +13,11 @@ mod tasks;
 mod tile;
 mod vector;
 
-use kenaz_ir::{FunctionId, Level, SegOp, Stmt, Tables, Target, Var};
+use kenaz_ir::{FunctionId, Level, Memory, SegOp, Stmt, Tables, Target, Var};
 use rustc_hash::FxHashSet;
 
-use crate::c::{Context, Sequential, Writer, emit, emit_open, module, text};
+use crate::c::{Context, Sequential, Writer, emit, emit_open, host_memory, module, text};
+pub use explain::explain;
 pub use pack::pack_reused_rows;
 use strategy::Strategy;
 pub use tile::tile;
@@ -32,6 +34,8 @@ pub struct Cpu<'a> {
     /// The targets that the present task writes through pointers to its worker's copy.
     privatised: FxHashSet<Var>,
     uses_vectors: bool,
+    /// Whether an operation is being printed, which the profile counts as a whole.
+    inside_operation: bool,
 }
 
 /// The declarations and functions of a program for the CPU.
@@ -61,6 +65,7 @@ impl<'a> Cpu<'a> {
             tasks: Writer::default(),
             privatised: FxHashSet::default(),
             uses_vectors: false,
+            inside_operation: false,
         }
     }
 
@@ -70,6 +75,23 @@ impl<'a> Cpu<'a> {
             text: self.out.finish(),
             uses_vectors: self.uses_vectors,
         }
+    }
+
+    /// The statement's position, as a C string.
+    fn site(&self, stmt: &Stmt) -> String {
+        let span = self.tables.frames(stmt.origin).next().expect("an origin has a frame");
+        text::string(&self.context.sources.position(span))
+    }
+
+    fn timed(&mut self, stmt: &Stmt, print: impl FnOnce(&mut Self)) {
+        if std::mem::replace(&mut self.inside_operation, true) {
+            return print(self);
+        }
+        let timer = self.out.fresh("timer");
+        emit!(self, "kz_timer {timer} = kz_start_timer(thread);");
+        print(self);
+        emit!(self, "kz_stop_timer(thread, {timer}, {});", self.site(stmt));
+        self.inside_operation = false;
     }
 
     /// Vector code covers the interior, if it suits the sizes, and scalar code the rest.
@@ -132,9 +154,20 @@ impl<'a> Sequential<'a> for Cpu<'a> {
     }
 
     fn segmented(&mut self, stmt: &Stmt, seg: &SegOp) {
-        match seg.level {
-            Level::Parallel => self.parallel(stmt, seg),
-            _ => self.segmented_in_order(&stmt.results, seg),
+        self.timed(stmt, |cpu| match seg.level {
+            Level::Parallel => cpu.parallel(stmt, seg),
+            _ => cpu.segmented_in_order(&stmt.results, seg),
+        });
+    }
+
+    fn memory(&mut self, stmt: &Stmt, memory: &Memory) {
+        match memory {
+            Memory::Move { .. } => self.timed(stmt, |cpu| host_memory(cpu, stmt, memory)),
+            _ => host_memory(self, stmt, memory),
+        }
+        if let (Memory::Alloc(sizes), false) = (memory, self.inside_operation) {
+            let (site, bytes) = (self.site(stmt), self.tables.element(stmt.results[0]).bytes());
+            emit!(self, "kz_count_bytes(thread, {site}, {} * {bytes});", text::count(sizes));
         }
     }
 

@@ -57,7 +57,7 @@ impl Across {
     fn of(whole: &SegOp, cpu: &Cpu) -> Option<(Across, f64)> {
         let tables = &cpu.tables;
         let (seg, margins) = edges::interior(whole);
-        let lanes = Lanes::of(&seg, cpu)?;
+        let lanes = Lanes::of(&seg, cpu).ok()?;
         let of = |body| cost::vector(body, &lanes, tables);
         let step = 1.0 + cost::iterated(&seg).into_iter().map(of).sum::<f64>();
         let operators: f64 = seg.fold.operators().iter().map(|op| of(&op.lambda.body)).sum();

@@ -5,8 +5,8 @@
 
 use kenaz_base::{PrimOp, PrimType};
 use kenaz_ir::{
-    Atom, Axis, Body, Builder, Fold, Level, Loop, LoopForm, Memory, Op, Program, SegOp, Stmt,
-    Substitution, Type, Var, VarSet,
+    Atom, Axis, Body, Builder, Fold, Level, Loop, LoopForm, Memory, Op, Origin, Program, SegOp,
+    Stmt, Substitution, Tables, Type, Var, VarSet,
 };
 
 use super::jam::jam;
@@ -17,25 +17,26 @@ const ROWS_IN_A_BLOCK: i64 = 128;
 /// A longer body has enough to do between its loads, and would not fit the registers.
 const LONGEST_BODY: usize = 120;
 
-pub fn tile(program: &mut Program) {
+/// Gives the origins of the nests that it tiled.
+pub fn tile(program: &mut Program) -> Vec<Origin> {
+    let mut tiled = Vec::new();
     for function in program.functions.values_mut() {
-        function.body.stmts =
-            tile_all(std::mem::take(&mut function.body.stmts), &mut program.tables);
+        tile_in(&mut function.body, &mut program.tables, &mut tiled);
     }
+    tiled
 }
 
-fn tile_all(stmts: Vec<Stmt>, tables: &mut kenaz_ir::Tables) -> Vec<Stmt> {
-    let mut out = Vec::new();
-    for mut stmt in stmts {
+fn tile_in(body: &mut Body, tables: &mut Tables, tiled: &mut Vec<Origin>) {
+    for mut stmt in std::mem::take(&mut body.stmts) {
         let mut b = Builder::new(tables, stmt.origin);
-        let tiled = tile_nest(&mut stmt, &mut b);
-        out.extend(b.stmts);
-        for body in stmt.op.bodies_mut().into_iter().filter(|_| !tiled) {
-            body.stmts = tile_all(std::mem::take(&mut body.stmts), tables);
+        if tile_nest(&mut stmt, &mut b) {
+            body.stmts.extend(b.stmts);
+            tiled.push(stmt.origin);
+        } else {
+            stmt.op.bodies_mut().into_iter().for_each(|inner| tile_in(inner, tables, tiled));
         }
-        out.push(stmt);
+        body.stmts.push(stmt);
     }
-    out
 }
 
 /// Statements that must precede the nest go to the builder.
