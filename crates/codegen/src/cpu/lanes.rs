@@ -119,7 +119,7 @@ impl Analysis<'_> {
             self.join(var, spread)?;
             self.lanes.loaded.insert(var);
         }
-        Some(())
+        Ok(())
     }
 
     fn vary(&mut self, vars: &[Var]) -> Result<(), Obstacle> {
