@@ -51,7 +51,8 @@ static void kz_opencl_measure(kz_opencl *api, kz_limits *limits) {
 }
 
 static int kz_opencl_open(kz_thread *thread, void **state, kz_limits *limits) {
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
+  // A tool such as Oclgrind has already put its own OpenCL into the process.
+  void *library = dlopen(dlsym(RTLD_DEFAULT, "clGetPlatformIDs") ? NULL : "libOpenCL.so.1", RTLD_NOW);
   if (!library)
     return kz_fail(thread, "Cannot find OpenCL (libOpenCL.so.1). Install its loader "
                            "(ocl-icd-libopencl1 on Debian) and your device's driver.\n");
