@@ -302,3 +302,16 @@ fn the_fields_of_a_concatenation_share_one_branch() {
       map (\\(x, y) -> x - y) (zip xs (reverse xs) ++ zip ys (reverse ys))";
     optimise(source, &["[1, 2] [3, 5, 9]"]).runs(&["Map"]).has(1, "if");
 }
+
+#[test]
+fn an_index_that_is_in_range_by_a_division_keeps_that_check() {
+    let source = "def main [n] (k: i64) (xs: [n]i32) = (map (\\_ -> xs[0]) xs)[k % n]";
+    optimise(source, &["5 [7, 8]", "5 empty([0]i32)"]).has(1, "division by zero");
+}
+
+#[test]
+fn a_slice_stays_in_the_loop_that_makes_it_valid() {
+    let source = "def main [n] (xs: [n]i32) =
+      loop ys = replicate n 0 for _ < n do ys with [1:] = xs[:n - 1]";
+    optimise(source, NUMBERS).has(0, "assert");
+}

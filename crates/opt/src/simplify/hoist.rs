@@ -1,8 +1,9 @@
-//! Moves harmless scalar operations and views out of the loops and combinators that repeat them.
+//! Moves harmless scalar operations and transposes out of the loops and combinators that repeat them.
 //!
-//! Nothing that reads memory or can fail moves: the body might never have run.
+//! Nothing that reads memory or can fail moves: the body might never have run. Nor does a slice,
+//! whose check may have gone because the body does run.
 
-use kenaz_ir::{Atom, Body, Op, Program, Stmt, Tables, Var};
+use kenaz_ir::{Atom, Body, Op, Program, Stmt, Tables, Var, View};
 use rustc_hash::FxHashSet;
 
 use crate::edit::{for_each_body, guard};
@@ -37,9 +38,7 @@ fn take_invariants(repetition: &mut Stmt, tables: &Tables) -> Vec<Stmt> {
     let mut hoisted = Vec::new();
     for body in repetition.op.bodies_mut() {
         hoisted.extend(body.stmts.extract_if(.., |stmt| {
-            let harmless =
-                can_speculate(&stmt.op) || matches!(stmt.op, Op::View(..) | Op::Table(_));
-            let invariant = harmless && !uses_any(stmt, &varying, tables);
+            let invariant = is_harmless(stmt, tables) && !uses_any(stmt, &varying, tables);
             if !invariant {
                 varying.extend(&stmt.results);
             }
@@ -47,6 +46,18 @@ fn take_invariants(repetition: &mut Stmt, tables: &Tables) -> Vec<Stmt> {
         }));
     }
     hoisted
+}
+
+fn is_harmless(stmt: &Stmt, tables: &Tables) -> bool {
+    match &stmt.op {
+        Op::View(array, view) => {
+            let order: Vec<usize> = view.steps.iter().map(|step| step.axis).collect();
+            let sizes = order.iter().map(|&axis| &tables.shape(*array)[axis]);
+            *view == View::permutation(&order) && sizes.eq(tables.shape(stmt.results[0]))
+        }
+        Op::Table(_) => true,
+        op => can_speculate(op),
+    }
 }
 
 /// For a statement with no bodies.

@@ -28,12 +28,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::aliases::Aliases;
 use crate::edit::{add_certs, guard};
-use crate::inspect::{Effects, is_array};
+use crate::inspect::{Effects, can_speculate, is_array};
 use formula::Formula;
 use ranges::{Knowledge, Linear, MAX_SIZE, Ranges};
 
 /// Programs settle in a few rounds. The limit keeps the time linear for those that do not.
 const MAX_ROUNDS: usize = 10;
+/// A range that rests on more checks than this is forgotten.
+const MAX_PREMISES: usize = 4;
 
 pub fn simplify(program: &mut Program) {
     for _ in 0..MAX_ROUNDS {
@@ -107,6 +109,8 @@ struct Known {
     replaced: Substitution,
     /// The certificates that the users of a replaced variable take over.
     pending: FxHashMap<Var, Vec<Var>>,
+    /// For an integer, the checks of divisors that its range takes to have passed.
+    premises: FxHashMap<Var, Vec<Var>>,
     /// How many statements enclose each certificate's definition.
     depths: FxHashMap<Var, usize>,
     /// The statements that rules look through.
@@ -205,7 +209,10 @@ impl Simplifier<'_> {
         let Stmt { results, op, certs, attributes, .. } = stmt;
         let value = match op {
             Op::Atom(value) => self.copied(results[0], *value),
-            Op::Prim(op, ty, args) => self.simplify_prim(*op, *ty, args, certs),
+            Op::Prim(op, ty, args) => {
+                let value = self.simplify_prim(*op, *ty, args, certs);
+                value.inspect(|_| add_certs(certs, &self.premises(args)))
+            }
             Op::Assert(assert) => {
                 let passes = attributes.unchecked || assert.condition == true.into();
                 passes.then_some(Scalar::UNIT.into())
@@ -271,10 +278,8 @@ impl Simplifier<'_> {
                     self.known.depths.insert(result, self.lifted.len());
                 }
                 (Op::Prim(op, ty, args), Type::Scalar(result_type)) if result_type.is_integer() => {
-                    let mut known = self.known.ranges.evaluate(*op, *ty, args);
-                    // A rule that saw through the form would lose the certificates.
-                    known.form.take_if(|_| !stmt.certs.is_empty());
-                    self.known.ranges.define(result, known);
+                    let known = self.known.ranges.evaluate(*op, *ty, args);
+                    self.record_range(&stmt, known, self.premises(args));
                 }
                 (Op::Seg(_) | Op::Copy(_) | Op::Literal(_) | Op::Scratch, Type::Array(..)) => {
                     self.known.fresh.insert(result);
@@ -299,6 +304,29 @@ impl Simplifier<'_> {
             _ => {}
         }
         self.out.push(stmt);
+    }
+
+    fn premises(&self, args: &[Atom]) -> Vec<Var> {
+        let mut all = Vec::new();
+        for premises in args.iter().filter_map(|arg| self.known.premises.get(&arg.as_var()?)) {
+            add_certs(&mut all, premises);
+        }
+        all
+    }
+
+    fn record_range(&mut self, stmt: &Stmt, mut known: Knowledge, mut premises: Vec<Var>) {
+        let result = stmt.results[0];
+        // A rule that saw through the form would lose the certificates.
+        known.form.take_if(|_| !stmt.certs.is_empty());
+        if !can_speculate(&stmt.op) {
+            add_certs(&mut premises, &stmt.certs);
+        }
+        if premises.len() > MAX_PREMISES {
+            known = Knowledge::of_type(self.tables.element(result));
+        } else if !premises.is_empty() {
+            self.known.premises.insert(result, premises);
+        }
+        self.known.ranges.define(result, known);
     }
 
     /// Introduces parameters, whose arrays exist and so have proper sizes.
