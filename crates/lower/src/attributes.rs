@@ -29,12 +29,12 @@ impl<'a> Lowerer<'a> {
         self.b.attributes = outer;
         let value = value?;
         Ok(match name {
-            "trace" => self.trace(value, args),
             "bound" | "stripmine" => {
                 self.guide_checkpoints(name, args, first);
                 value
             }
             _ if value.holds_function() || self.holds_accumulator(&value) => value,
+            "trace" => self.trace(value, args),
             "opaque" => {
                 value.map(|&leaf| self.b.bind(self.b.tables.type_of(leaf), Op::Opaque(leaf)).into())
             }
@@ -50,9 +50,7 @@ impl<'a> Lowerer<'a> {
             _ => self.sources.position(self.span()),
         };
         for leaf in value.leaves() {
-            if !value.holds_function() && !self.is_accumulator(leaf) {
-                self.b.push(Vec::new(), Op::Trace(label.clone(), leaf), Vec::new());
-            }
+            self.b.push(Vec::new(), Op::Trace(label.clone(), leaf), Vec::new());
         }
         value
     }

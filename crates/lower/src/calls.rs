@@ -1,16 +1,28 @@
 //! Makes closures and applies them, and evaluates constants.
 //!
 //! Lambdas, local functions, the prelude and `#[inline]` functions are evaluated in place. Other
-//! definitions are called.
+//! definitions are called, unless they return closures or take large ones: closures share what they
+//! capture, and a call would pass each use apart, at a cost exponential in their nesting.
 
 use std::rc::Rc;
 
-use kenaz_sema::typed::{DefId, Function, StaticArg, VarId};
+use kenaz_sema::typed::{DefId, Function, StaticArg, Type, VarId};
 
 use crate::attributes::has_attribute;
 use crate::shape::Sizes;
 use crate::value::{Code, Tree, Value};
 use crate::{Lowered, Lowerer, Stop, unless_diverged};
+
+const MAX_CLOSURE_NODES: usize = 500;
+
+fn holds_function(ty: &Type) -> bool {
+    match ty {
+        Type::Function => true,
+        Type::Record(fields) => fields.iter().any(|(_, ty)| holds_function(ty)),
+        Type::Sum(constructors) => constructors.iter().flat_map(|(_, tys)| tys).any(holds_function),
+        _ => false,
+    }
+}
 
 impl<'a> Lowerer<'a> {
     pub fn closure(&mut self, function: &'a Function) -> Lowered<Value> {
@@ -69,7 +81,7 @@ impl<'a> Lowerer<'a> {
             let arity = function.captures.len() + function.statics.len() + function.params.len();
             match code {
                 _ if parts.len() < arity => Ok(Tree::Closure(code, parts)),
-                Code::Def(def) if self.is_called(def) => self.call(def, &parts),
+                Code::Def(def) if self.is_called(def, &parts) => self.call(def, &parts),
                 _ => self.in_frame(Some(self.b.origin), |this| {
                     this.bind_parts(function, &parts);
                     this.exp(&function.body)
@@ -78,9 +90,15 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn is_called(&self, def: DefId) -> bool {
+    fn is_called(&self, def: DefId, parts: &[Value]) -> bool {
         let def = &self.program.defs[def];
-        def.recursive || !(def.in_prelude || has_attribute(&def.attrs, "inline"))
+        let is_heavy =
+            |part: &Value| part.holds_function() && part.spend(MAX_CLOSURE_NODES).is_none();
+        let in_place = def.in_prelude
+            || has_attribute(&def.attrs, "inline")
+            || (holds_function(&def.result) && !has_attribute(&def.attrs, "noinline"))
+            || parts.iter().any(is_heavy);
+        def.recursive || !in_place
     }
 
     /// Binds a function's captures, static parameters and parameters.

@@ -125,7 +125,12 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn construct(&mut self, shape: &Shape, constructor: usize, payload: &[Value]) -> Value {
-        let Tree::Sum(layout, extents) = shape else { unreachable!("a constructor makes a sum") };
+        let Tree::Sum(layout, extents) = shape else {
+            let mut parts = self.blank(shape, Filling::Unspecified).fields().to_vec();
+            parts[0] = Tree::Leaf(tag(self.b.tables.element(parts[0].atom()), constructor));
+            parts[1 + constructor] = Tree::Record(payload.to_vec());
+            return Tree::Record(parts);
+        };
         let mut slots = vec![None; extents.len()];
         slots[0] = Some(tag(leaf_type(&extents[0]).element(), constructor));
         for (places, part) in layout[constructor].iter().zip(payload) {

@@ -11,7 +11,8 @@ use kenaz_sema::typed::DefId;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tree<Leaf> {
     Leaf(Leaf),
-    /// Never empty: `()` is a leaf, so that `[n]()` keeps its size.
+    /// `()` is a leaf instead, so that `[n]()` keeps its size. A sum that can hold a function shares
+    /// no slots, and is a record too: of its tag, and a record for each payload.
     Record(Vec<Tree<Leaf>>),
     /// The tag, and then the slots of the payloads.
     Sum(Rc<Layout>, Vec<Leaf>),
@@ -98,6 +99,12 @@ impl<Leaf> Tree<Leaf> {
         if let Tree::Record(fields) = self { fields } else { &[] }
     }
 
+    /// What is left of `budget` after one for each node, counting shared ones at each use.
+    pub fn spend(&self, budget: usize) -> Option<usize> {
+        let parts = if let Tree::Closure(_, parts) = self { parts } else { self.fields() };
+        parts.iter().try_fold(budget.checked_sub(1)?, |left, part| part.spend(left))
+    }
+
     pub fn holds_function(&self) -> bool {
         matches!(self, Tree::Closure(..)) || self.fields().iter().any(Tree::holds_function)
     }
@@ -112,7 +119,9 @@ impl<Leaf: Clone> Tree<Leaf> {
 
     /// What a sum's slots mean if it has this constructor.
     pub fn payload(&self, constructor: usize) -> Vec<Tree<Leaf>> {
-        let Tree::Sum(layout, slots) = self else { unreachable!("only a sum has payloads") };
+        let Tree::Sum(layout, slots) = self else {
+            return self.fields()[1 + constructor].fields().to_vec();
+        };
         layout[constructor].iter().map(|part| part.map(|&slot| slots[slot].clone())).collect()
     }
 }
@@ -162,6 +171,10 @@ impl Shape {
     /// Constructors share their scalar slots, but each array has one of its own.
     pub fn of_sum(payloads: &[Vec<Shape>]) -> Shape {
         let tag = if payloads.len() <= 1 << 8 { PrimType::I8 } else { PrimType::I32 };
+        if payloads.iter().flatten().any(Tree::holds_function) {
+            let payloads = payloads.iter().cloned().map(Tree::Record);
+            return Tree::Record([Shape::scalar(tag)].into_iter().chain(payloads).collect());
+        }
         let mut slots = vec![Extent::Data(tag, Vec::new())];
         let mut place = |payload: &Vec<Shape>| {
             let mut taken = vec![0];
