@@ -27,7 +27,13 @@ fn set_levels(body: &mut Body, levels: usize, tables: &Tables) {
         let parallel = is_seg && inner > 0 && can_be_parallel(stmt, tables);
         if let Op::Seg(seg) = &mut stmt.op {
             seg.level = if parallel { Level::Parallel } else { Level::Sequential };
-            inner = if attributes.sequential_inner { 0 } else { inner - usize::from(parallel) };
+            // An outermost operation that stays sequential leaves its place to those inside it.
+            let takes_level = parallel || inner < PARALLEL_LEVELS;
+            inner = if attributes.sequential_inner {
+                0
+            } else {
+                inner.saturating_sub(takes_level.into())
+            };
         }
         for (position, body) in stmt.op.bodies_mut().into_iter().enumerate() {
             // All the bodies of a combinator but the first belong to its fold and its targets.
