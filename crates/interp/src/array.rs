@@ -111,7 +111,7 @@ impl Array {
     pub fn get_value(&self, index: &[i64]) -> Value {
         let scalar = self.get(index);
         match &self.storage.borrow().nodes[..] {
-            [] => Value::Scalar(scalar),
+            [] => Value::from(scalar),
             nodes => Number { scalar, node: nodes[self.position(index)] }.into(),
         }
     }

@@ -9,7 +9,7 @@ use crate::array::Array;
 use crate::bounds::contains;
 use crate::failure::Outcome;
 use crate::intrinsics::concatenate;
-use crate::machine::Machine;
+use crate::machine::{Code, Machine};
 use crate::value::{Accumulator, Value};
 
 /// An array of at least one row, each of which `row` computes from its index.
@@ -24,9 +24,15 @@ pub(crate) fn tabulate(length: i64, mut row: impl FnMut(i64) -> Outcome<Value>) 
 }
 
 impl Machine<'_> {
-    /// Over an array that has rows.
-    pub fn map(&mut self, function: &Value, array: &Value) -> Outcome<Value> {
-        tabulate(array.length(), |index| self.apply(function, &[array.get(&[index])]))
+    /// Gives `function` a row of each array. `empty` computes the result if they have none.
+    pub fn map(&mut self, function: &Value, arrays: &[Value], empty: &Code) -> Outcome<Value> {
+        if arrays[0].length() == 0 {
+            return empty.run(self);
+        }
+        tabulate(arrays[0].length(), |index| {
+            arrays.iter().rev().for_each(|array| self.push(array.get(&[index])));
+            self.call(function, arrays.len())
+        })
     }
 
     pub fn reduce(&mut self, operator: &Value, neutral: &Value, array: &Value) -> Outcome<Value> {
@@ -69,7 +75,7 @@ impl Machine<'_> {
         values: &Value,
     ) -> Outcome<Value> {
         let columns = if let Value::Record(fields) = indices {
-            fields
+            fields.as_slice()
         } else {
             std::slice::from_ref(indices)
         };

@@ -172,13 +172,13 @@ fn import(data: &Data) -> Value {
 
 fn export(value: &Value, results: &mut Vec<Data>) -> Outcome<()> {
     match value {
-        Value::Scalar(scalar) if scalar.ty() == PrimType::Unit => {}
-        Value::Scalar(scalar) => results.push((*scalar).into()),
+        Value::Unit(_) => {}
         Value::Array(array) => {
             let shape = array.shape().map(|length| length as usize).collect();
             results.push(Data::from_bytes(array.element, shape, array.to_bytes()?));
         }
-        _ => value.fields().iter().try_for_each(|field| export(field, results))?,
+        Value::Record(fields) => fields.iter().try_for_each(|field| export(field, results))?,
+        _ => results.push(value.scalar().into()),
     }
     Ok(())
 }

@@ -19,8 +19,8 @@ impl Machine<'_> {
     ) -> Outcome<Value> {
         use Intrinsic::*;
         match (intrinsic, arguments) {
-            (Map | FlatMap, [_, array]) if array.length() == 0 => empty.run(self),
-            (Map, [function, array]) => self.map(function, array),
+            (FlatMap, [_, array]) if array.length() == 0 => empty.run(self),
+            (Map, [function, arrays @ ..]) => self.map(function, arrays, empty),
             (FlatMap, [function, array]) => self.flat_map(function, array),
             (Reduce | ReduceComm, [operator, neutral, array]) => {
                 self.reduce(operator, neutral, array)
@@ -65,7 +65,7 @@ fn first_order(intrinsic: Intrinsic, arguments: &[Value]) -> Outcome<Value> {
         (Replicate, [length, row]) => row.map_leaves(&|row| row.repeated(size(length)).packed()),
         (Concat, parts) => concatenate(parts),
         (Copy | Manifest, [value]) => value.copy(),
-        (Zip, arrays) => Value::Record(arrays.into()).copy(),
+        (Zip, arrays) => Value::record(arrays.to_vec()).copy(),
         (Unzip, [array]) => Ok(array.clone()),
         (Flatten, [array]) => array.map_leaves(&flatten),
         (Unflatten, [rows, columns, array]) => unflatten(size(rows), size(columns), array),

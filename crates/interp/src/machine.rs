@@ -5,7 +5,7 @@ use std::rc::Rc;
 use kenaz_base::Scalar;
 
 use crate::derivatives::Derivatives;
-use crate::failure::{Outcome, Site, fail};
+use crate::failure::{Outcome, fail};
 use crate::tape::Number;
 use crate::value::Value;
 
@@ -58,14 +58,15 @@ impl Code {
     }
 }
 
-/// A frame begins with its inputs: captured values, static arguments, and then arguments.
+/// Its inputs are captured values, static arguments, and then arguments. A frame begins with them
+/// from last to first, which is the order in which a call comes by them.
 pub(crate) struct Function {
     pub inputs: usize,
     pub slots: usize,
     pub body: Code,
 }
 
-/// A function, and fewer inputs than it needs.
+/// A function, and fewer inputs than it needs, from last to first.
 pub(crate) struct Closure {
     pub function: Rc<Function>,
     pub given: Vec<Value>,
@@ -76,7 +77,7 @@ pub(crate) struct Machine<'a> {
     pub globals: Vec<Value>,
     pub trace: &'a mut dyn FnMut(&str),
     /// Set by a function that has replaced its own inputs, in place of calling itself.
-    pub restart: bool,
+    restart: bool,
     pub derivatives: Derivatives,
     stack: Vec<Value>,
     frame: usize,
@@ -106,36 +107,47 @@ impl<'a> Machine<'a> {
         self.stack[self.frame + slot] = value;
     }
 
-    /// Calls a function on all its inputs, which are computed in the given order of positions.
     #[inline]
-    pub fn call(
-        &mut self,
-        function: &Function,
-        inputs: &[(usize, Code)],
-        site: Site,
-    ) -> Outcome<Value> {
-        let frame = self.stack.len();
-        self.stack.resize_with(frame + function.slots, || Value::UNIT);
-        for (position, input) in inputs {
-            self.stack[frame + position] = input.run(self)?;
+    pub fn push(&mut self, input: Value) {
+        self.stack.push(input);
+    }
+
+    /// Turns the last `count` inputs round, if they were pushed from first to last.
+    #[inline]
+    pub fn reverse_top(&mut self, count: usize) {
+        let start = self.stack.len() - count;
+        self.stack[start..].reverse();
+    }
+
+    /// Makes the last `count` inputs those of the running function, which is then to start again.
+    pub fn restart_with(&mut self, count: usize) {
+        for slot in (0..count).rev() {
+            let input = self.stack.pop().expect("the inputs were pushed");
+            self.store(slot, input);
         }
-        site.blame(self.enter(function, frame))
+        self.restart = true;
     }
 
     /// Applies a closure to any number of arguments.
+    #[inline]
     pub fn apply(&mut self, callee: &Value, arguments: &[Value]) -> Outcome<Value> {
+        arguments.iter().rev().for_each(|argument| self.push(argument.clone()));
+        self.call(callee, arguments.len())
+    }
+
+    /// Applies a closure to the last `count` inputs, which were pushed from last to first.
+    pub fn call(&mut self, callee: &Value, count: usize) -> Outcome<Value> {
         let Value::Closure(closure) = callee else { unreachable!("the checker found a function") };
         let Closure { function, given } = &**closure;
-        let Some((now, later)) = arguments.split_at_checked(function.inputs - given.len()) else {
-            let given = [given, arguments].concat();
+        given.iter().for_each(|input| self.push(input.clone()));
+        let Some(left_over) = (count + given.len()).checked_sub(function.inputs) else {
+            let given = self.stack.split_off(self.stack.len() - count - given.len());
             return Ok(Value::Closure(Rc::new(Closure { function: function.clone(), given })));
         };
-        let frame = self.stack.len();
-        self.stack.extend_from_slice(given);
-        self.stack.extend_from_slice(now);
-        self.stack.resize_with(frame + function.slots, || Value::UNIT);
+        let frame = self.stack.len() - function.inputs;
+        (function.inputs..function.slots).for_each(|_| self.push(Value::UNIT));
         let result = self.enter(function, frame)?;
-        if later.is_empty() { Ok(result) } else { self.apply(&result, later) }
+        if left_over == 0 { Ok(result) } else { self.call(&result, left_over) }
     }
 
     /// Runs a function whose frame is the top of the stack. A failure ends the whole run, so it
@@ -148,7 +160,8 @@ impl<'a> Machine<'a> {
         }
         let caller = std::mem::replace(&mut self.frame, frame);
         let mut result = function.body.run(self)?;
-        while std::mem::take(&mut self.restart) {
+        while self.restart {
+            self.restart = false;
             result = function.body.run(self)?;
         }
         self.frame = caller;

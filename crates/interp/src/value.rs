@@ -11,6 +11,7 @@ use std::iter::once;
 use std::rc::Rc;
 
 use kenaz_base::{PrimOp, PrimType, Scalar};
+use smallvec::SmallVec;
 
 use crate::array::{Array, Pick, shape_text};
 use crate::failure::{Outcome, fail};
@@ -20,18 +21,49 @@ use crate::tape::{CONSTANT, Number};
 /// The type of a sum's first field.
 pub(crate) const TAG: PrimType = PrimType::I32;
 
-#[derive(Clone)]
-pub(crate) enum Value {
-    Scalar(Scalar),
-    /// A scalar that varies under a derivative.
-    Varying(Rc<Number>),
-    /// Of rank 1 or more.
-    Array(Rc<Array>),
-    /// Of at least one field.
-    Record(Rc<[Value]>),
-    Closure(Rc<Closure>),
-    Accumulator(Rc<Accumulator>),
+/// Behind an `Rc`, this is one word, and most records are one allocation.
+pub(crate) type Fields = SmallVec<[Value; 4]>;
+
+/// With a variant for each primitive type, a value is a tag and a word, and travels in registers.
+macro_rules! define_value {
+    ($($ty:ident)*) => {
+        #[derive(Clone)]
+        #[repr(u64)]
+        pub(crate) enum Value {
+            $($ty(u64),)*
+            /// A scalar that varies under a derivative.
+            Varying(Rc<Number>),
+            /// Of rank 1 or more.
+            Array(Rc<Array>),
+            /// Of at least one field.
+            Record(Rc<Fields>),
+            Closure(Rc<Closure>),
+            Accumulator(Rc<Accumulator>),
+        }
+
+        impl From<Scalar> for Value {
+            #[inline]
+            fn from(scalar: Scalar) -> Value {
+                match scalar.ty() {
+                    $(PrimType::$ty => Value::$ty(scalar.bits()),)*
+                }
+            }
+        }
+
+        impl Value {
+            #[inline]
+            pub fn as_number(&self) -> Option<Number> {
+                match self {
+                    $(Value::$ty(bits) => Some(Scalar::from_bits(PrimType::$ty, *bits).into()),)*
+                    Value::Varying(number) => Some(**number),
+                    _ => None,
+                }
+            }
+        }
+    };
 }
+
+define_value!(I8 I16 I32 I64 U8 U16 U32 U64 F16 F32 F64 Bool Unit);
 
 pub(crate) struct Accumulator {
     pub destination: Value,
@@ -53,7 +85,7 @@ impl From<Number> for Value {
     #[inline]
     fn from(number: Number) -> Value {
         match number.node {
-            CONSTANT => Value::Scalar(number.scalar),
+            CONSTANT => Value::from(number.scalar),
             _ => Value::Varying(Rc::new(number)),
         }
     }
@@ -61,15 +93,15 @@ impl From<Number> for Value {
 
 impl From<i64> for Value {
     fn from(size: i64) -> Value {
-        Value::Scalar(size.into())
+        Value::I64(size as u64)
     }
 }
 
 impl Value {
-    pub const UNIT: Value = Value::Scalar(Scalar::UNIT);
+    pub const UNIT: Value = Value::Unit(0);
 
     pub fn record(fields: Vec<Value>) -> Value {
-        if fields.is_empty() { Value::UNIT } else { Value::Record(fields.into()) }
+        if fields.is_empty() { Value::UNIT } else { Value::Record(Rc::new(fields.into())) }
     }
 
     #[inline]
@@ -79,11 +111,7 @@ impl Value {
 
     #[inline]
     pub fn number(&self) -> Number {
-        match self {
-            Value::Scalar(scalar) => (*scalar).into(),
-            Value::Varying(number) => **number,
-            _ => unreachable!("the checker found a scalar here"),
-        }
+        self.as_number().expect("the checker found a scalar here")
     }
 
     #[inline]
@@ -112,19 +140,17 @@ impl Value {
     /// A tree of the same form, with each leaf changed. A scalar comes as an array of rank 0.
     pub fn map_leaves(&self, change: &impl Fn(&Array) -> Outcome<Array>) -> Outcome<Value> {
         Ok(match self {
-            Value::Scalar(_) | Value::Varying(_) => {
-                change(&Array::of_number(self.number()))?.into()
-            }
             Value::Array(array) => change(array)?.into(),
-            Value::Record(fields) => Value::Record(
+            Value::Record(fields) => Value::Record(Rc::new(
                 fields.iter().map(|field| field.map_leaves(change)).collect::<Outcome<_>>()?,
-            ),
+            )),
             Value::Closure(_) | Value::Accumulator(_) => self.clone(),
+            _ => change(&Array::of_number(self.number()))?.into(),
         })
     }
 
     pub fn copy(&self) -> Outcome<Value> {
-        if let Value::Scalar(_) = self { Ok(self.clone()) } else { self.map_leaves(&Array::copy) }
+        if self.as_number().is_some() { Ok(self.clone()) } else { self.map_leaves(&Array::copy) }
     }
 
     /// An array of zeros whose rows have the shape of this value.
@@ -143,15 +169,19 @@ impl Value {
         match self {
             Value::Array(array) if array.dimensions.len() == index.len() => array.get_value(index),
             Value::Array(array) => array.row(index).into(),
-            _ => Value::Record(self.fields().iter().map(|field| field.get(index)).collect()),
+            _ => {
+                let mut fields = Fields::new();
+                self.fields().iter().for_each(|field| fields.push(field.get(index)));
+                Value::Record(Rc::new(fields))
+            }
         }
     }
 
     /// Overwrites the element or row at an index that is within bounds.
     #[inline]
     pub fn set(&mut self, index: &[i64], value: &Value) -> Outcome<()> {
-        if let (Value::Array(array), Value::Scalar(scalar)) = (&*self, value) {
-            array.set(index, *scalar);
+        if let (Value::Array(array), Some(number)) = (&*self, value.as_number()) {
+            array.set_number(index, number);
             return Ok(());
         }
         self.write_leaves(value, &|array, value| match value {
@@ -207,15 +237,17 @@ impl Value {
     /// The language's `==`.
     pub fn equals(&self, other: &Value) -> bool {
         match (self, other) {
-            (Value::Scalar(_) | Value::Varying(_), _) => {
-                let (a, b) = (self.scalar(), other.scalar());
-                PrimOp::Eq.eval(a.ty(), &[a, b]).is_some_and(Scalar::as_bool)
-            }
             (Value::Array(a), Value::Array(b)) => {
                 let same_row = |index| self.get(&[index]).equals(&other.get(&[index]));
                 a.shape().eq(b.shape()) && (a.is_empty() || (0..self.length()).all(same_row))
             }
-            _ => self.fields().iter().zip(other.fields()).all(|(a, b)| a.equals(b)),
+            (Value::Record(a), Value::Record(b)) => {
+                a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
+            }
+            _ => {
+                let (a, b) = (self.scalar(), other.scalar());
+                PrimOp::Eq.eval(a.ty(), &[a, b]).is_some_and(Scalar::as_bool)
+            }
         }
     }
 }
@@ -260,7 +292,6 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let join = |parts: Vec<String>| parts.join(", ");
         match self {
-            Value::Scalar(_) | Value::Varying(_) => write!(f, "{}", self.scalar()),
             Value::Array(array) if array.is_empty() => {
                 write!(f, "empty({}{})", shape_text(array.shape()), array.element)
             }
@@ -273,6 +304,7 @@ impl fmt::Display for Value {
             }
             Value::Closure(_) => f.write_str("<function>"),
             Value::Accumulator(_) => f.write_str("<accumulator>"),
+            _ => write!(f, "{}", self.scalar()),
         }
     }
 }

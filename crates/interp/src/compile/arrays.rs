@@ -1,7 +1,9 @@
 //! Array literals, ranges, indexing, updates and intrinsics.
 
 use kenaz_base::{PrimType, Scalar};
-use kenaz_sema::typed::{Exp, Index, Intrinsic, RangeKind, Type};
+use kenaz_sema::typed::{
+    Exp, ExpKind, Function, Index, Intrinsic, Param, Pattern, RangeKind, Type,
+};
 use smallvec::SmallVec;
 
 use super::{Compiler, record, run_all};
@@ -128,6 +130,11 @@ impl Compiler<'_> {
         ty: &Type,
         site: Site,
     ) -> Code {
+        if let (Intrinsic::Map, [function, array]) = (intrinsic, arguments)
+            && let Some(code) = self.map_of_zip(function, array, ty, site)
+        {
+            return code;
+        }
         let arguments = self.exps(arguments);
         let empty = match intrinsic {
             Intrinsic::Map | Intrinsic::FlatMap => self.without_rows(ty),
@@ -137,6 +144,26 @@ impl Compiler<'_> {
             let arguments = run_all(&arguments, machine)?;
             site.blame(machine.intrinsic(intrinsic, &arguments, &empty))
         })
+    }
+
+    /// `map (\(x, y) -> …) (zip xs ys)`, as `map2` is written, needs no copies and no pairs.
+    fn map_of_zip(&mut self, function: &Exp, array: &Exp, ty: &Type, site: Site) -> Option<Code> {
+        let (ExpKind::Lambda(lambda), ExpKind::Intrinsic(Intrinsic::Zip, arrays, _)) =
+            (&function.kind, &array.kind)
+        else {
+            return None;
+        };
+        let [Param { pattern: Pattern::Record(fields), consumed: false }] = &lambda.params[..]
+        else {
+            return None;
+        };
+        let params = fields.iter().map(|field| Param { pattern: field.clone(), consumed: false });
+        let function = self.lambda(&Function { params: params.collect(), ..(**lambda).clone() });
+        let (arrays, empty) = (self.exps(arrays), self.without_rows(ty));
+        Some(Code::new(move |machine| {
+            let (function, arrays) = (function.run(machine)?, run_all(&arrays, machine)?);
+            site.blame(machine.map(&function, &arrays, &empty))
+        }))
     }
 
     /// An empty array of this type, or a record of such arrays.

@@ -98,7 +98,7 @@ impl Compiler<'_> {
                     (0..bound.scalar(machine)?.as_int().max(0) as u64).try_fold(
                         value,
                         |value, count| {
-                            machine.store(counter, Value::Scalar(Scalar::from_bits(ty, count)));
+                            machine.store(counter, Value::from(Scalar::from_bits(ty, count)));
                             pattern.bind(machine, value);
                             body.run(machine)
                         },

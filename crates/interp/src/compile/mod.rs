@@ -4,18 +4,19 @@ mod arrays;
 mod calls;
 mod control;
 mod patterns;
+mod primitives;
 mod shapes;
 
+use std::rc::Rc;
+
 use cranelift_entity::EntityRef;
-use kenaz_base::{PrimOp, PrimType, Scalar, Span};
+use kenaz_base::Span;
 use kenaz_sema::typed::{self, Attr, DefId, Exp, ExpKind, Pattern, Program, VarId};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::failure::{Outcome, Site, fail};
 use crate::machine::{Code, Function, Machine};
-use crate::tape::{CONSTANT, Number};
-use crate::value::Value;
+use crate::value::{Fields, Value};
 
 /// Every definition that `id` mentions must be among the machine's globals when this runs.
 pub(crate) fn definition(program: &Program, id: DefId) -> Function {
@@ -44,12 +45,11 @@ impl<'a> Compiler<'a> {
 
     fn function(mut self, function: &typed::Function, position: Position) -> Function {
         let leading = function.captures.iter().chain(&function.statics);
-        self.slots.extend(leading.copied().zip(0..));
-        let first = function.captures.len() + function.statics.len();
-        let inputs = first + function.params.len();
+        let inputs = leading.clone().count() + function.params.len();
+        self.slots.extend(leading.copied().zip((0..inputs).rev()));
         self.slot_count = inputs;
         let mut bindings = Vec::new();
-        for (slot, param) in (first..).zip(&function.params) {
+        for (slot, param) in (0..function.params.len()).rev().zip(&function.params) {
             match param.pattern {
                 Pattern::Var(var) => drop(self.slots.insert(var, slot)),
                 _ => bindings.push((self.pattern(&param.pattern), Code::Slot(slot))),
@@ -81,7 +81,7 @@ impl<'a> Compiler<'a> {
     fn exp_at(&mut self, exp: &Exp, position: Position) -> Code {
         let site = self.site(exp.span);
         match &exp.kind {
-            ExpKind::Literal(scalar) => Code::Constant(Value::Scalar(*scalar)),
+            ExpKind::Literal(scalar) => Code::Constant(Value::from(*scalar)),
             ExpKind::Literals(ty, scalars) => arrays::literals(*ty, scalars),
             ExpKind::Local(var, statics) if statics.is_empty() => Code::Slot(self.slot(*var)),
             ExpKind::Global(id, statics) if statics.is_empty() => global(*id),
@@ -107,7 +107,9 @@ impl<'a> Compiler<'a> {
             ExpKind::Intrinsic(intrinsic, arguments, ty) => {
                 self.intrinsic(*intrinsic, arguments, ty, site)
             }
-            ExpKind::Prim(op, ty, operands) => primitive(*op, *ty, self.exps(operands), site),
+            ExpKind::Prim(op, ty, operands) => {
+                primitives::primitive(*op, *ty, self.exps(operands), site)
+            }
             ExpKind::Equal(left, right) => equal(self.exp(left), self.exp(right)),
             ExpKind::Block(bindings, result) => self.block(bindings, result, position),
             ExpKind::If(condition, then, otherwise) => {
@@ -133,11 +135,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-type Values = SmallVec<[Value; 4]>;
-
 #[inline]
-fn run_all(codes: &[Code], machine: &mut Machine) -> Outcome<Values> {
-    let mut values = Values::new();
+fn run_all(codes: &[Code], machine: &mut Machine) -> Outcome<Fields> {
+    let mut values = Fields::new();
     for code in codes {
         values.push(code.run(machine)?);
     }
@@ -154,7 +154,7 @@ fn record(fields: Vec<Code>) -> Code {
     if let Some(values) = fields.iter().map(constant).collect() {
         return Code::Constant(Value::record(values));
     }
-    Code::new(move |machine| Ok(Value::Record(run_all(&fields, machine)?.as_slice().into())))
+    Code::new(move |machine| Ok(Value::Record(Rc::new(run_all(&fields, machine)?))))
 }
 
 fn project(record: Code, field: usize) -> Code {
@@ -171,25 +171,7 @@ fn with_field(record: Code, field: usize, value: Code) -> Code {
 
 fn equal(left: Code, right: Code) -> Code {
     Code::new(move |machine| {
-        Ok(Value::Scalar(left.run(machine)?.equals(&right.run(machine)?).into()))
-    })
-}
-
-fn primitive(op: PrimOp, ty: PrimType, operands: Vec<Code>, site: Site) -> Code {
-    Code::new(move |machine| {
-        let (mut scalars, mut nodes) = ([Scalar::UNIT; 3], [CONSTANT; 3]);
-        for ((scalar, node), operand) in scalars.iter_mut().zip(&mut nodes).zip(&operands) {
-            Number { scalar: *scalar, node: *node } = operand.number(machine)?;
-        }
-        match op.eval(ty, &scalars[..operands.len()]) {
-            Some(result) if machine.tape().watchers == 0 => Ok(Value::Scalar(result)),
-            Some(result) => {
-                let args = [0, 1, 2].map(|at| Number { scalar: scalars[at], node: nodes[at] });
-                Ok(machine.tape().record(op, ty, &args[..operands.len()], result).into())
-            }
-            None if op == PrimOp::Pow => site.blame(fail("negative exponent")),
-            None => site.blame(fail("division by zero")),
-        }
+        Ok(Value::Bool(left.run(machine)?.equals(&right.run(machine)?).into()))
     })
 }
 

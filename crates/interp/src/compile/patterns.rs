@@ -65,7 +65,7 @@ impl Matcher {
                 .iter()
                 .zip(value.fields())
                 .all(|(field, value)| field.matches(machine, value)),
-            Matcher::Literal(scalar) => Value::Scalar(*scalar).equals(value),
+            Matcher::Literal(scalar) => Value::from(*scalar).equals(value),
             Matcher::Constructor(tag, payload) => {
                 let fields = value.fields();
                 fields[0].scalar().bits() == *tag as u64

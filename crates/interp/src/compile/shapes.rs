@@ -58,7 +58,7 @@ impl Compiler<'_> {
     /// Computes a value of zeros that has the type's shape.
     pub(super) fn blank(&mut self, ty: &Type) -> Code {
         match ty {
-            Type::Prim(ty) => Code::Constant(Value::Scalar(Scalar::zero(*ty))),
+            Type::Prim(ty) => Code::Constant(Value::from(Scalar::zero(*ty))),
             Type::Array(size, row) => {
                 let (size, row) = (self.size(size), self.blank(row));
                 Code::new(move |machine| {
@@ -87,7 +87,7 @@ impl Compiler<'_> {
     pub(super) fn construct(&mut self, tag: usize, payload: &[Exp], ty: &Type) -> Code {
         let Type::Sum(constructors) = ty else { unreachable!("a constructor makes a sum") };
         let mut fields = self.blank_sum(constructors);
-        fields[0] = Code::Constant(Value::Scalar(Scalar::from_bits(TAG, tag as u64)));
+        fields[0] = Code::Constant(Value::from(Scalar::from_bits(TAG, tag as u64)));
         // The payload may bind sizes that the other constructors' blanks need, so it comes first.
         let slot = self.slot_count;
         self.slot_count += 1;
