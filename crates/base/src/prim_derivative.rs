@@ -80,7 +80,8 @@ impl<Value: Copy> Application<'_, Value> {
             }
             (Ldexp, _) => m.of(Ldexp, &[seed, args[1]]),
             (Div, _) if ty.is_float() => {
-                let scaled = m.of(Div, &[seed, args[1]]);
+                let inverse = m.number_and(1.0, Div, args[1]);
+                let scaled = m.of(Mul, &[seed, inverse]);
                 if position == 0 {
                     return scaled;
                 }
@@ -214,8 +215,9 @@ impl<A: Arithmetic> Maths<'_, A> {
                 (sign * FRAC_2_SQRT_PI, self.of(Exp, &[exponent]))
             }
             _ => {
+                // The program may have the same inverse already.
                 let (numerator, denominator) = self.fraction(op, x, y);
-                return self.number_and(numerator, Div, denominator);
+                (numerator, self.number_and(1.0, Div, denominator))
             }
         };
         self.number_and(factor, Mul, rest)

@@ -96,11 +96,15 @@ impl Sweep<'_, '_> {
         self.scope().adjoints[&var].dense = Some(add_to(self.b, old, value));
     }
 
-    pub(super) fn add_term(&mut self, to: impl Into<Atom>, term: Term) {
+    pub(super) fn add_term(&mut self, to: impl Into<Atom>, mut term: Term) {
         let Some(var) = to.into().as_var().filter(|&var| self.is_active(var)) else { return };
         if term.indices.is_empty() {
             let total = term.total(self.b);
             return self.add_dense(var, total);
+        }
+        if term.space.is_empty() {
+            let (indices, value) = term.at(self.b, &[]);
+            term = Term::element(&indices, value);
         }
         self.scope().adjoints.entry(var).or_default().terms.push(term);
     }
@@ -110,7 +114,7 @@ impl Sweep<'_, '_> {
         (self.depth(var) + 1..self.scopes.len()).find(|&depth| self.scopes[depth].is_map)
     }
 
-    fn depth(&self, var: Var) -> usize {
+    pub(super) fn depth(&self, var: Var) -> usize {
         self.depths.get(&var).copied().unwrap_or(0)
     }
 

@@ -3,7 +3,7 @@
 use kenaz_base::{PrimOp, PrimType, Scalar};
 use kenaz_ir::{Atom, Body, Builder, Op, Stmt, Var, VarSet};
 
-use super::export::{Exports, Locals};
+use super::export::{Exports, Locals, Repeat};
 use super::{Sweep, Term};
 use crate::ad::build::{add_to, like, zeros_like};
 use crate::edit::{blank, define, guard};
@@ -69,7 +69,7 @@ impl Sweep<'_, '_> {
         for (array, term) in terms {
             // A large term would cost its time even when the branch is not taken.
             let leaves = term.space.is_empty() || self.outermost_map(array).is_some();
-            match locals.detach(&term, self.b.tables).filter(|_| leaves) {
+            match locals.detach(&term, Repeat::suiting(&term), self.b.tables).filter(|_| leaves) {
                 Some((mut term, lacking)) => {
                     exports.supply(self.b, &mut term, &lacking, None);
                     exports.terms.push((array, term));

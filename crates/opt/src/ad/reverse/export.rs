@@ -3,18 +3,24 @@
 //! A term copies the cheap statements that it needs. The other values are exported: the body
 //! returns them, and the term reads them from there.
 
-use indexmap::IndexMap;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
 use kenaz_base::PrimOp::*;
-use kenaz_ir::{Atom, Axis, Builder, Op, Stmt, Tables, Var, VarSet};
+use kenaz_base::PrimType::{Bool, I64, Unit};
+use kenaz_ir::{Atom, Axis, Body, Builder, Op, Stmt, Tables, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::adjoints::Adjoint;
 use super::{Sweep, Term, is_regular};
 use crate::ad::build::read;
 use crate::edit::{define, guard};
+use crate::inspect::is_array;
 
-/// The most operations that a term repeats to get one value.
-const BUDGET: usize = 12;
+/// The operations on floats that count as little, and the most statements of any kind.
+const LITTLE: usize = 12;
+const LONGEST: usize = 48;
 
 /// The terms that have left a body, and what they need of it.
 #[derive(Default)]
@@ -26,76 +32,111 @@ pub(super) struct Exports {
     pub sums: Vec<(Var, Term)>,
 }
 
+/// How much of a body a term may repeat.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeat {
+    /// Indices, checks and single elements. The rest would be computed once for each of its points.
+    Reads,
+    /// A few simple operations.
+    Little,
+    /// All arithmetic on scalars.
+    Scalars,
+}
+
 /// The variables that a body binds.
 pub(super) struct Locals {
     all: FxHashSet<Var>,
+    /// The statements that work on scalars, and need only others of their kind.
     stmts: Vec<Stmt>,
-    /// For a cheap variable, its cost and the position of its statement.
-    cheap: FxHashMap<Var, (usize, usize)>,
+    positions: FxHashMap<Var, usize>,
 }
 
 impl Locals {
     pub fn of(params: &[Var], stmts: &[Stmt], tables: &Tables) -> Locals {
         let results = stmts.iter().flat_map(|stmt| &stmt.results);
         let all = params.iter().chain(results).copied().collect();
-        let mut locals = Locals { all, stmts: Vec::new(), cheap: FxHashMap::default() };
+        let mut locals = Locals { all, stmts: Vec::new(), positions: FxHashMap::default() };
         for stmt in stmts {
-            if let Some(cost) = locals.cost(stmt, tables).filter(|&cost| cost <= BUDGET) {
-                locals.cheap.insert(stmt.results[0], (cost, locals.stmts.len()));
+            let mut is_large = |stmt: &Stmt| match stmt.op {
+                Op::Atom(_) | Op::View(..) | Op::Index(..) | Op::Assert(_) | Op::Prim(..) => false,
+                Op::If(..) => stmt.results.iter().any(|&result| is_array(result, tables)),
+                _ => true,
+            };
+            let is_known = |var: &Var| !locals.contains(*var) || locals.positions.contains_key(var);
+            if !stmt.any(&mut is_large) && stmt.free_vars(tables).iter().all(is_known) {
+                locals.positions.extend(stmt.results.iter().map(|&var| (var, locals.stmts.len())));
                 locals.stmts.push(stmt.clone());
             }
         }
         locals
     }
 
-    fn cost(&self, stmt: &Stmt, tables: &Tables) -> Option<usize> {
-        let own = match stmt.op {
-            Op::Atom(_) | Op::View(..) => 0,
-            Op::Index(..) | Op::Assert(_) => 1,
-            Op::Prim(op, ..) => match op {
-                Add | Sub | Mul | Neg | Min | Max | Select | Convert(_) => 1,
-                Eq | Ne | Lt | Le | And | Or | Not => 1,
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let mut used = stmt.free_vars(tables).into_iter().filter(|&var| self.contains(var));
-        used.try_fold(own, |sum, var| {
-            let (cost, _) = self.cheap.get(&var)?;
-            Some(if stmt.certs.contains(&var) { sum } else { sum + cost })
-        })
-    }
-
     pub fn contains(&self, atom: impl Into<Atom>) -> bool {
         atom.into().as_var().is_some_and(|var| self.all.contains(&var))
     }
 
-    /// The term with the cheap statements that it needs, and the variables that it still lacks.
-    /// Nothing if one of their sizes, or of its own, is bound here.
-    pub fn detach(&self, term: &Term, tables: &Tables) -> Option<(Term, Vec<Var>)> {
-        let mut wanted: VarSet = term.free_vars(tables);
-        let (mut copied, mut lacking, mut next) = (Vec::new(), Vec::new(), 0);
-        while let Some(&var) = wanted.get_index(next) {
+    /// The positions of the statements that compute the variable, if they may be repeated.
+    fn slice(&self, var: Var, repeat: Repeat, tables: &Tables) -> Option<Vec<usize>> {
+        let mut slice = IndexSet::from([*self.positions.get(&var)?]);
+        let (mut spent, mut next) = (0, 0);
+        let budget = match repeat {
+            Repeat::Reads => 1,
+            Repeat::Little => LITTLE,
+            Repeat::Scalars => usize::MAX,
+        };
+        while let Some(&position) = slice.get_index(next) {
             next += 1;
-            if let Some(&(_, position)) = self.cheap.get(&var) {
-                copied.push(position);
-                wanted.extend(self.stmts[position].free_vars(tables));
-            } else if self.contains(var) {
-                lacking.push(var);
+            let stmt = &self.stmts[position];
+            spent += cost(stmt, tables);
+            if spent > budget || repeat != Repeat::Scalars && next > LONGEST {
+                return None;
+            }
+            slice.extend(stmt.free_vars(tables).iter().filter_map(|var| self.positions.get(var)));
+        }
+        Some(slice.into_iter().collect())
+    }
+
+    /// The term with the statements that it repeats, and the variables that it still lacks.
+    /// Nothing if one of their sizes, or of its own, is bound here.
+    pub fn detach(&self, term: &Term, repeat: Repeat, tables: &Tables) -> Option<(Term, Vec<Var>)> {
+        let (mut copied, mut lacking) = (BTreeSet::new(), Vec::new());
+        for var in term.free_vars(tables).into_iter().filter(|&var| self.contains(var)) {
+            match self.slice(var, repeat, tables) {
+                Some(slice) => copied.extend(slice),
+                None => lacking.push(var),
             }
         }
-        copied.sort_unstable();
-        let mut stmts: Vec<Stmt> = copied.iter().map(|&at| self.stmts[at].clone()).collect();
-        for stmt in &mut stmts {
+        lacking.retain(|var| !self.positions.get(var).is_some_and(|at| copied.contains(at)));
+        let mut body = Body::default();
+        body.stmts.extend(copied.iter().map(|&at| self.stmts[at].clone()));
+        body.walk_mut(&mut |stmt| {
             // The body itself makes the checks that must be made.
             if let Op::Assert(assert) = &mut stmt.op {
                 assert.required = false;
             }
-        }
-        stmts.extend(term.stmts.iter().cloned());
+        });
+        let stmts = [body.stmts, term.stmts.clone()].concat();
         let regular = !term.space.iter().any(|axis| self.contains(axis.size))
             && lacking.iter().all(|&var| is_regular(var, |size| self.contains(size), tables));
         regular.then(|| (Term { stmts, ..term.clone() }, lacking))
+    }
+}
+
+/// In simple operations on floats. Those on indices and conditions count for nothing.
+fn cost(stmt: &Stmt, tables: &Tables) -> usize {
+    match stmt.op {
+        Op::If(..) => LITTLE + 1,
+        Op::Atom(_) | Op::View(..) => 0,
+        _ if matches!(tables.element(stmt.results[0]), I64 | Bool | Unit) => 0,
+        Op::Index(..) => 1,
+        Op::Prim(Add | Sub | Mul | Neg | Min | Max | Select | Convert(_), ..) => 1,
+        _ => LITTLE + 1,
+    }
+}
+
+impl Repeat {
+    pub fn suiting(term: &Term) -> Repeat {
+        if term.space.is_empty() { Repeat::Little } else { Repeat::Reads }
     }
 }
 
@@ -124,17 +165,10 @@ impl Exports {
 }
 
 impl Sweep<'_, '_> {
-    /// Removes the terms of the current scope. Those with no space are computed here.
+    /// Removes the terms of the current scope.
     pub(super) fn drain_terms(&mut self) -> Vec<(Var, Term)> {
         let adjoints = self.scope().adjoints.iter_mut();
-        let each =
-            adjoints.flat_map(|(&var, adjoint)| adjoint.terms.drain(..).map(move |t| (var, t)));
-        let mut terms: Vec<(Var, Term)> = each.collect();
-        for (_, term) in terms.iter_mut().filter(|(_, term)| term.space.is_empty()) {
-            let (indices, value) = term.at(self.b, &[]);
-            *term = Term::element(&indices, value);
-        }
-        terms
+        adjoints.flat_map(|(&var, sum)| sum.terms.drain(..).map(move |term| (var, term))).collect()
     }
 
     /// Ends the body of a map or a loop. Each term gains its axis, or is flushed if that is cheaper.
@@ -152,20 +186,25 @@ impl Sweep<'_, '_> {
         {
             exports.sums.extend(dense.map(|value| (var, Term::element(&[], value))));
         }
-        let mut locals = Locals::of(params, &self.b.stmts, self.b.tables);
-        locals.all.remove(&axis.index);
-        // Those with more axes gain the most from exports, which the others then get for nothing.
-        terms.sort_by_key(|(_, term)| std::cmp::Reverse(term.space.len()));
+        // A loop computes its axis first.
+        let first = self.b.stmts.iter().position(|stmt| stmt.results == [axis.index]);
+        let stmts = &self.b.stmts[first.map_or(0, |at| at + 1)..];
+        let locals = Locals::of(params, stmts, self.b.tables);
+        // The last ones are the least worth an export, but may find it made already.
+        let moves = |term: &Term| term.indices.contains(&axis.index.into());
+        terms.sort_by_key(|(_, term)| Reverse((term.space.len(), moves(term))));
         for (array, term) in terms {
             let is_fixed = |&index: &Atom| !locals.contains(index) && index != axis.index.into();
             if term.space.is_empty() && term.indices.iter().all(is_fixed) {
                 exports.sums.push((array, term));
                 continue;
             }
-            let detached = locals.detach(&term, self.b.tables).map(|(mut term, lacking)| {
-                term.space.insert(0, axis);
-                (term, lacking)
-            });
+            let detached = locals
+                .detach(&term, self.repeat(array, &term, axis), self.b.tables)
+                .map(|(mut term, lacking)| {
+                    term.space.insert(0, axis);
+                    (term, lacking)
+                });
             match detached.filter(|(term, lacking)| self.pays(array, term, lacking, &exports)) {
                 Some((mut term, lacking)) => {
                     exports.supply(self.b, &mut term, &lacking, Some(axis));
@@ -176,6 +215,17 @@ impl Sweep<'_, '_> {
             }
         }
         exports
+    }
+
+    /// A value that an outer map will sum is computed again in that sum. Exporting it would take
+    /// memory for every pair of iterations.
+    fn repeat(&self, array: Var, term: &Term, axis: Axis) -> Repeat {
+        let outer = self.outermost_map(array).filter(|&depth| depth + 1 < self.scopes.len());
+        let is_summed = outer.is_some_and(|depth| {
+            let mut indices = term.indices.iter().filter_map(|index| index.as_var());
+            indices.all(|index| index == axis.index || self.depth(index) < depth)
+        });
+        if is_summed && term.space.is_empty() { Repeat::Scalars } else { Repeat::suiting(term) }
     }
 
     /// Whether it is worth the memory to keep a term that has gained its first axis.

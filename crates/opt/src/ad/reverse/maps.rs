@@ -7,7 +7,10 @@ use super::adjoints::Adjoint;
 use super::export::Exports;
 use super::{Sweep, Term};
 use crate::ad::activity::target_results;
-use crate::ad::build::{addition, fold, like, read, read_or_zero};
+use crate::ad::build::{addition, fold, like, read, read_or_zero, zeros_like};
+
+/// Every iteration may test whether it is the row of this many terms, so that none is stored.
+const FEW_ELEMENTS: usize = 4;
 
 impl Sweep<'_, '_> {
     /// Its targets only add, or are not active.
@@ -62,6 +65,7 @@ impl Sweep<'_, '_> {
         reverse: impl FnOnce(&mut Self, Atom),
     ) {
         let axis = Axis { index: self.b.tables.var(Type::SIZE), size };
+        self.depths.insert(axis.index, self.scopes.len());
         let mut exports = Exports::default();
         let (mut body, scope) = self.in_scope(true, |this| {
             reverse(this, axis.index.into());
@@ -94,14 +98,20 @@ impl Sweep<'_, '_> {
     }
 
     /// Evaluates the terms that cannot be computed row by row.
-    fn by_row(&mut self, array: Var, size: Atom, adjoint: Adjoint) -> Adjoint {
+    fn by_row(&mut self, array: Var, size: Atom, mut adjoint: Adjoint) -> Adjoint {
+        let elements = adjoint.terms.iter_mut().filter(|term| term.space.is_empty());
+        for term in elements.take(FEW_ELEMENTS) {
+            let (row, rest) = (term.indices[0], term.indices[1..].to_vec());
+            *term = Term::each(self.b, &[size], |b, index| {
+                let (is_row, zero) = (b.eq(index[0], row), zeros_like(b, term.value));
+                b.select(is_row, term.value, zero)
+            });
+            term.indices.extend(rest);
+        }
         let rows = [size, self.b.tables.shape(array)[0]];
         let (terms, rest) =
             adjoint.terms.into_iter().partition(|term| term.row_axis(&rows).is_some());
-        Adjoint {
-            dense: self.evaluate(array, Adjoint { dense: adjoint.dense, terms: rest }),
-            terms,
-        }
+        Adjoint { dense: self.evaluate(array, Adjoint { terms: rest, ..adjoint }), terms }
     }
 
     /// Only one row has an adjoint, so the other iterations are left out.
