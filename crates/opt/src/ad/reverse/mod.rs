@@ -6,7 +6,6 @@
 
 mod adjoints;
 mod branches;
-mod distribute;
 mod export;
 mod folds;
 mod loops;

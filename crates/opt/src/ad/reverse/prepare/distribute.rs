@@ -5,8 +5,8 @@
 
 use kenaz_ir::{Atom, Body, Builder, Fold, Op, SegOp, Stmt, Substitution, Tables, Var, VarSet};
 
-use super::is_regular;
 use crate::ad::build::read;
+use crate::ad::reverse::is_regular;
 use crate::edit::{builder_at, define, needed_by, retain_flagged};
 
 /// The maps that replace this one, unless it is best left whole.
@@ -22,9 +22,9 @@ pub(super) fn distribute(stmt: &Stmt, tables: &mut Tables) -> Option<Vec<Stmt>> 
     let mut b = builder_at(stmt, tables);
     // The body so far, which reads the results of its reductions from their arrays.
     let mut light = Vec::new();
-    for inner in stmts {
+    for (position, inner) in stmts.iter().enumerate() {
         light.push(inner.clone());
-        if reduces(inner) {
+        if reduces(inner) || is_shared_epilogue(seg, position, b.tables) {
             let rows: Vec<Atom> = inner.results.iter().map(|&result| result.into()).collect();
             let types = rows.iter().map(|&row| b.tables.type_of(row).lift(&seg.sizes()));
             let types: Vec<_> = types.collect();
@@ -43,6 +43,18 @@ pub(super) fn distribute(stmt: &Stmt, tables: &mut Tables) -> Option<Vec<Stmt>> 
     }
     push_part(&mut b, stmt, seg, &light, &seg.body.results, stmt.results.clone());
     Some(b.stmts)
+}
+
+/// Whether the statement maps over an array of totals, for several readers. Stored too, it gets one
+/// adjoint and not one for each of them.
+fn is_shared_epilogue(seg: &SegOp, position: usize, tables: &Tables) -> bool {
+    let (before, [stmt, after @ ..]) = seg.body.stmts.split_at(position) else { return false };
+    let (Op::Seg(_), &[array]) = (&stmt.op, &stmt.results[..]) else { return false };
+    let free = stmt.free_vars(tables);
+    let mut totals = before.iter().filter(|stmt| reduces(stmt)).flat_map(|stmt| &stmt.results);
+    let reads = |stmt: &&Stmt| stmt.free_vars(tables).contains(&array);
+    totals.any(|total| free.contains(total) && tables.shape(*total) == tables.shape(array))
+        && after.iter().filter(reads).count() > 1
 }
 
 /// Whether it is a reduction, or a nest of maps around one.

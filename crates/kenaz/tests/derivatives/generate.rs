@@ -1,0 +1,157 @@
+//! Generates differentiable functions from `[n]f64` to `f64`.
+//!
+//! Each is a list of bindings, made from templates. In a template, `S`, `V` and `M` stand for an
+//! earlier scalar, vector or matrix, and `I` for an index. `F{..}` and `G{..}` stand for a new
+//! scalar and a new vector function, which also see the listed variables.
+
+use fastrand::Rng;
+
+const SCALARS: &[&str] = &[
+    "f64.sin (S * S + S)",
+    "f64.tanh (S - S) / (2 + f64.cos S)",
+    "f64.sqrt (1 + S ** 2) * f64.atan S",
+    "if S < 0.137 then F{} else F{}",
+    "V[I] * S",
+    "M[I, I] + V[I]",
+    "f64.sum V / 4",
+    "f64.sin (f64.sum (map2 (*) V V))",
+    "f64.product (map f64.cos V)",
+    "f64.maximum V",
+    "f64.minimum (map (\\s1 -> F{s1}) V)",
+    "f64.maximum (map (\\v1 -> F{v1}) M)",
+    "f64.sum (map (\\v1 -> F{v1}) M) / 4",
+    "f64.sin (reduce (\\a b -> a + b + 0.25 * a * b) 0 V)",
+    "(let k = f64.sin S / 4 in f64.sin (reduce (\\a b -> a + b + k * a * b) 0 V))",
+    "f64.sin (reduce (\\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (zip V V)).1",
+    "f64.sum (filter (> 0.137) V)",
+    "f64.sum (take (1 + I) V)",
+    "(loop s1 = S for i1 < n do f64.sin F{s1,i1})",
+    "(#[stripmine(2)] loop s1 = S for i1 < n do f64.sin F{s1,i1})",
+    "(loop (s1, i1) = (S, 0) while i1 < 3 do (f64.sin F{s1,i1}, i1 + 1)).0",
+    "f64.sum (loop grown = take 1 V for i1 < 3 do map f64.sin grown ++ [F{i1}])",
+    "halve 3 S S",
+];
+
+const VECTORS: &[&str] = &[
+    "map (\\s1 -> F{s1}) V",
+    "map2 (\\s1 s2 -> F{s1,s2}) V V",
+    "tabulate n (\\i1 -> F{i1})",
+    "map (\\v1 -> F{v1}) M",
+    "map (\\row -> f64.tanh (f64.sum (map2 (*) row V))) M",
+    "replicate n S",
+    "reverse V",
+    "rotate I V",
+    "M[I]",
+    "M[:, I]",
+    "sized n (V[1:] ++ [S])",
+    "sized n ((V ++ V)[::2])",
+    "tabulate n (\\i -> (if i > 0 then V[i - 1] else S) * (if i + 1 < n then V[i + 1] else 1))",
+    "if S < 0.137 then G{} else V",
+    "(copy V with [I] = S)",
+    "(let part = copy V[0:2] in copy V with [1:3] = part)",
+    "scan (+) 0 V",
+    "scan f64.max (-f64.inf) V",
+    "scan (*) 1 (map f64.cos V)",
+    "map (.1) (scan (\\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (zip (map f64.sin V) V))",
+    "reduce (map2 (+)) (replicate n 0) M",
+    "reduce (map2 f64.max) (replicate n (-f64.inf)) M",
+    "scatter (copy V) (map (\\i -> 2 * i - 1) (iota n)) V",
+    "reduce_by_index (copy V) (+) 0 places V",
+    "reduce_by_index (copy V) f64.max (-f64.inf) places V",
+    "reduce_by_index (map f64.cos V) (*) 1 places (map f64.sin V)",
+    "reduce_by_index (copy V) (\\a b -> a + b + 0.25 * a * b) 0 places V",
+    "(loop v1 = V for i1 < 3 do map f64.sin G{v1,i1})",
+    "(loop own = copy V for i1 < n - 1 do own with [i1 + 1] = f64.sin (own[i1] * F{i1}))",
+    "(loop own = copy V for i1 < n do if own[i1] < 0.137 then own with [i1] = F{i1} else own)",
+];
+
+const MATRICES: &[&str] = &[
+    "map (\\s1 -> G{s1}) V",
+    "map (\\v1 -> G{v1}) M",
+    "transpose M",
+    "replicate n V",
+    "map (\\row -> map (\\column -> f64.tanh (f64.sum (map2 (*) row column))) (transpose M)) M",
+    "unflatten (reverse (flatten M))",
+    "(copy M with [I] = V)",
+    "scan (map2 (+)) (replicate n 0) M",
+    "scatter (copy M) (map (\\i -> 2 * i - 1) (iota n)) M",
+    "reduce_by_index (copy M) (map2 (+)) (replicate n 0) places M",
+    "reduce_by_index (copy M) (map2 f64.min) (replicate n f64.inf) places M",
+];
+
+const PREAMBLE: &str = "
+def halve (depth: i32) (a: f64) (b: f64) : f64 =
+  if depth == 0 then a * b else f64.sin (halve (depth - 1) (a / 2) b + halve (depth - 1) b a)
+
+def f [n] (v0: [n]f64) : f64 =
+  let places = map (\\i -> i * i % (n + 1) - 1) (iota n)
+  let s0 = v0[0] * v0[1]
+  let m0 = tabulate_2d n n (\\i j -> f64.sin (v0[i] + 2 * v0[j]))
+  in ";
+
+/// A program that defines `f`, for vectors of at least three elements.
+pub fn function(seed: u64) -> String {
+    let mut generator = Generator { rng: Rng::with_seed(seed), names: 0 };
+    let scope = ["s0", "v0", "m0"].map(String::from).to_vec();
+    format!("{PREAMBLE}{}\n", generator.block('s', scope, 2))
+}
+
+struct Generator {
+    rng: Rng,
+    names: usize,
+}
+
+impl Generator {
+    /// Some bindings, and a scalar or a vector that depends on the last of them.
+    fn block(&mut self, kind: char, mut scope: Vec<String>, depth: usize) -> String {
+        let mut text = String::from("(");
+        let mut summaries = Vec::new();
+        for _ in 0..=self.rng.usize(..=2 * depth) {
+            let (kind, templates) =
+                [('s', SCALARS), ('v', VECTORS), ('v', VECTORS), ('m', MATRICES)]
+                    [self.rng.usize(..4)];
+            let suits = |template: &&&str| depth > 0 || !template.contains('{');
+            let templates: Vec<&&str> = templates.iter().filter(suits).collect();
+            let template = templates[self.rng.usize(..templates.len())];
+            let value = self.expand(template, &scope, depth.saturating_sub(1));
+            self.names += 1;
+            let name = format!("{kind}_{}", self.names);
+            text += &format!("let {name} = {value}\n  ");
+            summaries.push(match kind {
+                's' => name.clone(),
+                'v' => format!("f64.sum (map2 (*) {name} v0)"),
+                _ => format!("f64.sum (map2 (\\row x -> row[1] * x) {name} v0)"),
+            });
+            scope.push(name);
+        }
+        let summary = format!("f64.sin (S + {})", summaries.join(" + "));
+        let result = if kind == 's' { summary } else { format!("map (* {summary}) V") };
+        format!("{text}in {})", self.expand(&result, &scope, 0))
+    }
+
+    fn expand(&mut self, template: &str, scope: &[String], depth: usize) -> String {
+        let (mut text, mut letters) = (String::new(), template.chars());
+        while let Some(letter) = letters.next() {
+            text += &match letter {
+                'S' | 'V' | 'M' => self.pick(letter.to_ascii_lowercase(), scope),
+                'I' => format!("(({} + {}) % n)", self.pick('i', scope), self.rng.usize(..3)),
+                'F' | 'G' => {
+                    let listed: String =
+                        letters.by_ref().skip(1).take_while(|&c| c != '}').collect();
+                    let mut scope = scope.to_vec();
+                    scope.extend(listed.split_terminator(',').map(String::from));
+                    self.block(if letter == 'F' { 's' } else { 'v' }, scope, depth)
+                }
+                _ => letter.to_string(),
+            };
+        }
+        text
+    }
+
+    /// A variable of this kind, and most likely a recent one.
+    fn pick(&mut self, kind: char, scope: &[String]) -> String {
+        let names: Vec<&String> = scope.iter().filter(|name| name.starts_with(kind)).collect();
+        let mut position = || self.rng.usize(..names.len().max(1));
+        names.get(position().max(position())).map_or("0".into(), |name| name.to_string())
+    }
+}
