@@ -1,6 +1,13 @@
 //! Reads the `-- ==` test blocks in a program's comments.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
+
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)(?:^--.*\n?)+").unwrap());
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"--.*|(entry|error):(.*)|((?:compiled\s+)?input|output)\s*\{([^}]*)\}|\S+").unwrap()
+});
 
 #[derive(Default)]
 pub struct Blocks {
@@ -25,9 +32,8 @@ pub enum Expectation {
 }
 
 pub fn read(source: &str) -> Result<Blocks, String> {
-    let comments = Regex::new(r"(?m)(?:^--.*\n?)+").unwrap();
     let mut blocks = Blocks::default();
-    for comment in comments.find_iter(source) {
+    for comment in COMMENT.find_iter(source) {
         let lines: Vec<&str> = comment.as_str().lines().map(|line| line[2..].trim()).collect();
         for block in lines.split(|&line| line == "==").skip(1) {
             read_block(&block.join("\n"), &mut blocks)?;
@@ -37,9 +43,8 @@ pub fn read(source: &str) -> Result<Blocks, String> {
 }
 
 fn read_block(text: &str, blocks: &mut Blocks) -> Result<(), String> {
-    let directive = r"--.*|(entry|error):(.*)|((?:compiled\s+)?input|output)\s*\{([^}]*)\}|\S+";
     let (mut entries, mut cases) = (vec!["main".to_string()], Vec::<Case>::new());
-    for found in Regex::new(directive).unwrap().captures_iter(text) {
+    for found in DIRECTIVE.captures_iter(text) {
         let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str().trim());
         let (word, operand) = (parts.next(), parts.next().unwrap_or_default().to_string());
         match (word, cases.last_mut()) {
