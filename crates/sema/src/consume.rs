@@ -31,6 +31,8 @@ struct Root {
     name: Option<Name>,
     span: Span,
     owner: Owner,
+    /// The constant of an abstract type that this is a mention of.
+    constant: Option<VarId>,
 }
 
 /// A mention of a root, through a name.
@@ -52,11 +54,20 @@ struct Analysis<'a> {
     consumption_log: Vec<RootId>,
     /// Uses of roots from outside the function or loop that they are in.
     uses: Vec<Use>,
+    copied: Vec<VarId>,
+}
+
+#[derive(Default)]
+pub struct Ownership {
+    /// The parts of the result that are unique, if the function does not declare them.
+    pub unique: Option<Unique>,
+    /// Futhark lets a program consume a constant of an abstract type. These are the ones that may
+    /// be overwritten, here or by a caller, and so must be copied.
+    pub copied: Vec<VarId>,
 }
 
 impl Checker<'_> {
-    /// Gives the parts of the result that are unique, if the function does not declare them.
-    pub fn check_consumption(&self, function: &Function, name: Span) -> Checked<Option<Unique>> {
+    pub fn check_consumption(&self, function: &Function, name: Span) -> Checked<Ownership> {
         if function.params.is_empty() && function.declared.as_ref().is_some_and(Unique::any) {
             let error = Diagnostic::error(name, "a constant cannot be unique");
             return Err(error.help("remove the `*`, or make it a function of `()`").into());
@@ -70,11 +81,13 @@ impl Checker<'_> {
             consumed,
             consumption_log: Vec::new(),
             uses: Vec::new(),
+            copied: Vec::new(),
         };
-        if function.params.is_empty() {
-            return analysis.value(&function.body).map(|_| None);
-        }
-        analysis.function(function).map(|(_, inferred)| inferred)
+        let unique = match function.params.is_empty() && function.statics.is_empty() {
+            true => analysis.value(&function.body).map(|_| None)?,
+            false => analysis.function(function)?.1,
+        };
+        Ok(Ownership { unique, copied: analysis.copied })
     }
 }
 
@@ -84,7 +97,7 @@ fn quoted(name: &Option<Name>) -> String {
 
 impl Analysis<'_> {
     fn new_root(&mut self, name: Option<Name>, span: Span, owner: Owner) -> RootId {
-        self.roots.push(Root { name, span, owner });
+        self.roots.push(Root { name, span, owner, constant: None });
         self.roots.len() - 1
     }
 
@@ -142,6 +155,7 @@ impl Analysis<'_> {
                         return Err(self.use_after_consumption(&consumer, &earlier));
                     }
                     self.consumption_log.push(root);
+                    self.copied.extend(self.roots[root].constant);
                     continue;
                 }
                 Owner::Local(_) => (
@@ -210,7 +224,7 @@ impl Analysis<'_> {
             Kind::Var(var, args) if self.tables.is_global(*var) && !args.is_empty() => {
                 Ok(self.fresh(&term.ty))
             }
-            Kind::Var(var, _) if self.tables.is_global(*var) => Ok(self.global(*var, term)),
+            Kind::Var(var, _) if self.tables.is_global(*var) => Ok(self.global(*var, &term.ty)),
             Kind::Var(var, _) => {
                 Ok(self.shaped(self.values.get(var).cloned().unwrap_or(Value::Scalar), &term.ty))
             }
@@ -226,17 +240,24 @@ impl Analysis<'_> {
         position_of(&fields, name).unwrap_or(0)
     }
 
-    fn global(&mut self, var: VarId, term: &Term) -> Value {
+    fn global(&mut self, var: VarId, ty: &Ty) -> Value {
         let var = self.tables.canonical(var);
-        if !self.holds_array(&term.ty) {
-            return self.fresh(&term.ty);
+        let definition = &self.tables.vars[var];
+        let (name, span) = (Some(definition.name.clone()), definition.span);
+        match self.tables.resolve(ty) {
+            Ty::Record(fields) => {
+                Value::Record(fields.iter().map(|(_, ty)| self.global(var, ty)).collect())
+            }
+            Ty::Arrow(_) => self.fresh(ty),
+            _ if self.holds_array(ty) => {
+                Value::Leaf(vec![self.new_root(name, span, Owner::Global)])
+            }
+            _ => self.fresh(ty).map_leaves(&mut |_| {
+                let root = self.new_root(name.clone(), span, Owner::Local(self.depth));
+                self.roots[root].constant = Some(var);
+                vec![root]
+            }),
         }
-        if !self.values.contains_key(&var) {
-            let definition = &self.tables.vars[var];
-            let root = self.new_root(Some(definition.name.clone()), definition.span, Owner::Global);
-            self.values.insert(var, Value::Leaf(vec![root]));
-        }
-        self.only_arrays(&self.values[&var].roots(), &term.ty)
     }
 
     /// The values of terms that are evaluated in this order, and then all used at once.

@@ -6,7 +6,8 @@ use cranelift_entity::EntityRef;
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{self, Attr, Lifting};
 
-use crate::checker::{Checked, Checker, fail};
+use crate::checker::{Checked, Checker, Failure, fail};
+use crate::consume::Ownership;
 use crate::infer::{Head, unpacking};
 use crate::modules::Place;
 use crate::scope::{Item, Space};
@@ -35,11 +36,7 @@ impl Checker<'_> {
             |checker| checker.define_value(source, attrs),
             |checker| checker.scoped(|inner| inner.infer_definition(source)),
         )?;
-        let unique = self.check_consumption(&function, *span).unwrap_or_else(|failure| {
-            self.report(failure);
-            None
-        });
-        let (ty, _) = self.with_result(&ty, function.params.len(), unique);
+
         let ty = self.name_constant_sizes(var, &function, ty)?;
         let scheme = Rc::new(Scheme { params: function.statics, ty });
         if place == Place::Program && (entry || &**name == "main") {
@@ -57,8 +54,15 @@ impl Checker<'_> {
         let (var, mut function, ty) = self.scoped(|inner| inner.infer_definition(source))?;
         self.generalise(&mut function, &ty, first_meta)?;
         self.require_used_sizes(&function.statics, &ty)?;
-        let (_, result) = self.with_result(&ty, function.params.len(), None);
-        self.emit_definition(var, &function, &result, attrs)?;
+        // The type is right even if this fails, so later definitions can still be checked.
+        let (ownership, failure) = match self.check_consumption(&function, source.name.span) {
+            Ok(ownership) => (ownership, Failure::Reported),
+            Err(failure) => (Ownership::default(), failure),
+        };
+        let (ty, result) = self.with_result(&ty, function.params.len(), ownership.unique);
+        let def = self.emit_definition(var, &function, &result, &ownership.copied)?;
+        self.defs[def].attrs = attrs.to_vec();
+        self.report(failure);
         self.warn_of_unused(var, source.name.span);
         for hole in self.holes.split_off(first_hole) {
             let text = format!("it has type `{}`", self.tables.show(&hole.ty));

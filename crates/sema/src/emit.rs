@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::checker::{Checked, Checker};
 use crate::term::{Function, Term};
-use crate::typed::{self, Attr, Def, DefId, Exp, ExpKind, Param, Pattern, VarId};
+use crate::typed::{self, Def, DefId, Exp, ExpKind, Param, Pattern, VarId};
 use crate::types::{AbstractId, Global, Tables, Ty, VarKind};
 
 struct Emitter<'a> {
@@ -24,6 +24,8 @@ struct Emitter<'a> {
     /// The definition, and its type and size parameters.
     own: (VarId, &'a [VarId]),
     recursive: bool,
+    /// The constants to copy at each mention.
+    copied: &'a [VarId],
     /// For each variable that has a value here, the number of functions around its binder.
     bound: FxHashMap<VarId, usize>,
     /// The keys of `bound`, in the order of binding.
@@ -45,7 +47,7 @@ impl Checker<'_> {
         var: VarId,
         source: &Function,
         result: &Ty,
-        attrs: &[Attr],
+        copied: &[VarId],
     ) -> Checked<DefId> {
         self.tables.vars[var].kind = VarKind::Global(Global::Defined(self.defs.next_key()));
         let (name, span) = (self.tables.vars[var].name.to_string(), self.tables.vars[var].span);
@@ -56,6 +58,7 @@ impl Checker<'_> {
             accumulator: self.primitives.accumulator,
             own: (var, &source.statics),
             recursive: false,
+            copied,
             bound: FxHashMap::default(),
             trail: Vec::new(),
             captures: Vec::new(),
@@ -69,7 +72,7 @@ impl Checker<'_> {
             result_type = emitter.ty(result, shape::Need::Optional)?;
             Ok((params, emitter.exp(&source.body)?))
         })?;
-        let (recursive, attrs) = (emitter.recursive, attrs.to_vec());
+        let (recursive, attrs) = (emitter.recursive, Vec::new());
         Ok(self.defs.push(Def {
             name,
             span,

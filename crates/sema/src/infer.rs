@@ -177,8 +177,12 @@ impl Checker<'_> {
     }
 
     fn coerce(&mut self, value: &Exp, annotation: &TypeExp, span: Span) -> Checked<Term> {
-        let since = self.tables.mark(span);
-        let (value, (ty, _)) = (self.infer(value)?, self.annotation(annotation)?);
+        let before = self.tables.mark(span);
+        let value = self.infer(value)?;
+        // A size that the value leaves open is the stated one, unless it is of an absent payload.
+        let since =
+            if matches!(value.kind, Kind::Construct(_)) { self.tables.mark(span) } else { before };
+        let (ty, _) = self.annotation(annotation)?;
         let any_sizes = self.tables.with_fresh_shape(&ty, span);
         self.expect(&any_sizes, &value.ty, value.span, "`:>` can change sizes, but not types")?;
         let _ = self.tables.unify_outlines(&ty, &value.ty, since, span);

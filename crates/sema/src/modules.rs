@@ -13,7 +13,7 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{
-    Dec, DecKind, Ident, Lifting, ModuleExp, ModuleKind, SignatureExp, TypeBinding, TypeExp,
+    Dec, DecKind, Ident, Lifting, ModuleExp, ModuleKind, Path, SignatureExp, TypeBinding, TypeExp,
 };
 use rustc_hash::FxHashMap;
 
@@ -188,11 +188,7 @@ impl Checker<'_> {
 
     fn module(&mut self, source: &ModuleExp) -> Checked<Module> {
         match &source.kind {
-            ModuleKind::Path(path)
-                if &*path.last.name == "intrinsics"
-                    && path.qualifiers.is_empty()
-                    && self.is_builtin(&path.last) =>
-            {
+            ModuleKind::Path(path) if self.is_intrinsics(path) => {
                 fail(source.span, "`intrinsics` can only be used to qualify a name")
             }
             ModuleKind::Path(path) => match self.lookup_path(Space::Terms, path)? {
@@ -222,10 +218,13 @@ impl Checker<'_> {
         }
     }
 
-    fn is_builtin(&self, name: &Ident) -> bool {
-        let found = self.scopes.find(&(Space::Terms, name.name.clone()));
-        matches!(found, Some(Item::Module(Module::Structure(members)))
-            if members.items.values().any(|item| matches!(item, Item::Module(Module::Operations(_)))))
+    fn is_intrinsics(&self, path: &Path) -> bool {
+        let found = self.scopes.find(&(Space::Terms, path.last.name.clone()));
+        let (Some(Item::Module(Module::Structure(members))), []) = (found, &path.qualifiers[..])
+        else {
+            return false;
+        };
+        members.items.values().any(|item| matches!(item, Item::Module(Module::Operations(_))))
     }
 
     fn parametric(

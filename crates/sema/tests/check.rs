@@ -101,7 +101,8 @@ fn entry_points_describe_their_types() {
     let program = accept(
         "module m : {type t} = {type t = (i32, bool)}
          type point = {y: f32, x: f32}
-         entry f [n] (grid: *[n][n]point) (hidden: m.t) (a: i8, b: #some ([2]u8) | #none) : *[n][n]point =
+         entry f [n] (grid: *[n][n]point) (hidden: m.t)
+                 (a: i8, b: #some ([2]u8) | #none) : *[n][n]point =
            let _ = (hidden, a, b) in grid",
     );
     let entry = &program.entries[0];
@@ -154,6 +155,23 @@ fn a_size_is_computed_once() {
     let (costly, _) = program.defs.iter().find(|(_, def)| def.name == "costly").unwrap();
     let main = program.defs.values().find(|def| def.name == "main").unwrap();
     assert_eq!(format!("{:?}", main.function).matches(&format!("Global({costly:?},")).count(), 1);
+}
+
+#[test]
+fn an_abstract_constant_is_copied_only_to_be_overwritten() {
+    let copies = |body: &str| {
+        let program = accept(&format!(
+            "module m : {{type t val zero : t val bump : *t -> *t val get : t -> i32}} = {{
+                type t = [1]i32
+                def zero = [0i32]
+                def bump (x: *t) = x with [0] = 1
+                def get (x: t) = x[0]
+             }}
+             def main (_: i32) = {body}"
+        ));
+        format!("{:?}", program.defs).matches("Intrinsic(Copy").count()
+    };
+    assert_eq!(["m.get m.zero", "m.get (m.bump m.zero)", "m.zero"].map(copies), [0, 1, 1]);
 }
 
 #[test]

@@ -43,6 +43,7 @@ impl Analysis<'_> {
         }
         let result = self.value(&function.body)?;
         self.reject_global_alias(&result, &function.body)?;
+        self.copied.extend(result.roots().into_iter().filter_map(|root| self.roots[root].constant));
         let leaves = result.leaves();
         let reasons: Vec<_> = (0..leaves.len())
             .map(|position| self.why_shared(&leaves, position, &function.body))

@@ -102,10 +102,13 @@ impl Analysis<'_> {
         self.bind(pattern, value, Owner::Local(self.depth));
     }
 
-    /// Whether a parameter with a `*` starts as an array that cannot be consumed, and is replaced by
-    /// the first iteration. If the body does not overwrite it either, it need not be consumed.
+    /// Whether a parameter with a `*` starts as an array that cannot be consumed, and is replaced
+    /// by the first iteration. If the body does not overwrite it either, it need not be consumed.
     fn only_reads_borrowed(&self, leaf: &Carried) -> bool {
-        let is_owned = |&root: &RootId| matches!(self.roots[root].owner, Owner::Local(depth) if depth + 1 >= self.depth);
+        let is_owned = |&root: &RootId| match self.roots[root].owner {
+            Owner::Local(depth) => depth + 1 >= self.depth,
+            _ => false,
+        };
         !leaf.first.iter().all(is_owned) && !leaf.next.contains(&leaf.root)
     }
 

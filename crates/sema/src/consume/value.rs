@@ -128,14 +128,4 @@ impl Analysis<'_> {
             other => other.inner_types().into_iter().any(|inner| self.holds_array(inner)),
         }
     }
-
-    /// As `spread`, but only to the parts that are known to hold arrays.
-    pub(super) fn only_arrays(&self, roots: &[RootId], ty: &Ty) -> Value {
-        match self.tables.resolve(ty) {
-            Ty::Record(fields) => {
-                Value::Record(fields.iter().map(|(_, ty)| self.only_arrays(roots, ty)).collect())
-            }
-            _ => self.spread(if self.holds_array(ty) { roots } else { &[] }, ty),
-        }
-    }
 }

@@ -9,7 +9,7 @@ use super::{Emitter, after, is_atomic, local};
 use crate::builtin::Builtin;
 use crate::checker::Checked;
 use crate::term::{Kind, Term};
-use crate::typed::{Exp, ExpKind, Param, Pattern, Type, VarId};
+use crate::typed::{Exp, ExpKind, Intrinsic, Param, Pattern, Type, VarId};
 use crate::types::{Arg, Arrow, Global, Ty, VarKind};
 
 impl Emitter<'_> {
@@ -86,11 +86,32 @@ impl Emitter<'_> {
         let statics = if var == self.own.0 { self.own_statics(statics) } else { statics.to_vec() };
         let statics = self.statics(&statics, term.span)?;
         Ok(match self.tables.vars[var].kind {
+            VarKind::Global(Global::Defined(def))
+                if self.copied.contains(&var) && self.can_copy(&term.ty) =>
+            {
+                let constant = Exp { kind: ExpKind::Global(def, statics), span: term.span };
+                ExpKind::Intrinsic(
+                    Intrinsic::Copy,
+                    vec![constant],
+                    self.ty(&term.ty, Need::Optional)?,
+                )
+            }
             VarKind::Global(Global::Defined(def)) => ExpKind::Global(def, statics),
             VarKind::Global(_) => ExpKind::Hole(Type::Function),
             _ if self.phantoms.contains(&var) => ExpKind::Literal(0i64.into()),
             _ => ExpKind::Local(self.read(var, term.span)?, statics),
         })
+    }
+
+    /// Whether a value has arrays to copy, and no function.
+    fn can_copy(&self, ty: &Ty) -> bool {
+        !self.tables.size_places(ty).is_empty() && !self.hides_function(ty)
+    }
+
+    fn hides_function(&self, ty: &Ty) -> bool {
+        let ty = self.tables.reveal(ty);
+        matches!(ty, Ty::Arrow(_))
+            || ty.inner_types().into_iter().any(|inner| self.hides_function(inner))
     }
 
     /// A recursive call gives the declared size parameters, and passes all others on.

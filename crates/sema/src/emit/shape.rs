@@ -162,7 +162,7 @@ impl Emitter<'_> {
                 .is_some_and(|var| self.bound.contains_key(var))
     }
 
-    /// Makes a pattern also read `vars`, and the sizes that are not cheap, from a value of type `ty`.
+    /// Makes a pattern also read `vars`, and the sizes of `ty` that are not cheap.
     pub(super) fn with_sizes(&mut self, pattern: Pattern, vars: &[VarId], ty: &Ty) -> Pattern {
         let bindings = self.size_bindings(vars, ty);
         if bindings.is_empty() { pattern } else { Pattern::Sized(bindings, pattern.into()) }

@@ -312,6 +312,7 @@ impl Checker<'_> {
             Arg::Type(ty) => matches!(self.tables.resolve(ty), Ty::Param(var) if var == param),
             Arg::Size(size) => self.tables.resolve_size(size).as_var() == Some(param),
         };
-        matches!(&value.kind, Kind::Var(_, args) if args.len() == params.len() && args.iter().zip(params).all(is_param))
+        let Kind::Var(_, args) = &value.kind else { return false };
+        args.len() == params.len() && args.iter().zip(params).all(is_param)
     }
 }

@@ -3,7 +3,8 @@
 def literals : (i32, f64, u8, i8, f32, [2]u8, i32) = (1, 1.5, 0xff, -128, 0x1.8p1, "é", 'a')
 def precedence (x: i32) : bool = -x ** 2 + 1 & 3 == 1 && !(x < 0) || (x `i32.max` 0) == 2
 def (a: i32, b: i32) +^ (c: i32, d: i32) = (a + c, b + d)
-def sections : ([]i32, []i32, []bool) = (map (2 -) [1], map (`i32.min` 3) [1], map (.[0].ok) [[{ok = true}]])
+def sections : ([]i32, []i32, []bool) =
+  (map (2 -) [1], map (`i32.min` 3) [1], map (.[0].ok) [[{ok = true}]])
 def local_open (xs: []f32) : f32 = f32.(sum xs / i64 (length xs))
 def trailing_lambda (n: i64) : [n]i64 = tabulate n \i -> i * i
 def ranges (n: i64) : ([n]i64, [n]i64, [n - 2]i64) = (0..<n, 1..2...n, 2..<n)
