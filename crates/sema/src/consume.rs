@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::checker::{Checked, Checker, Failure};
 use crate::term::{Function, Kind, Pat, PatKind, Term};
 use crate::typed::VarId;
-use crate::types::{Tables, Ty, Unique, field_order, position_of};
+use crate::types::{Arg, Tables, Ty, Unique, field_order, position_of};
 use value::{RootId, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +83,8 @@ impl Checker<'_> {
             uses: Vec::new(),
             copied: Vec::new(),
         };
-        let unique = match function.params.is_empty() && function.statics.is_empty() {
+        let has_size = function.statics.iter().any(|&it| self.tables.param_lifting(it).is_none());
+        let unique = match function.params.is_empty() && !has_size {
             true => analysis.value(&function.body).map(|_| None)?,
             false => analysis.function(function)?.1,
         };
@@ -220,8 +221,11 @@ impl Analysis<'_> {
     /// The value of a variable or of a field of one, without using it.
     fn place(&mut self, term: &Term) -> Checked<Value> {
         match &term.kind {
-            // With type or size arguments, a constant is computed anew at each use.
-            Kind::Var(var, args) if self.tables.is_global(*var) && !args.is_empty() => {
+            // With a size argument, a constant is computed anew at each use.
+            Kind::Var(var, args)
+                if self.tables.is_global(*var)
+                    && args.iter().any(|arg| matches!(arg, Arg::Size(_))) =>
+            {
                 Ok(self.fresh(&term.ty))
             }
             Kind::Var(var, _) if self.tables.is_global(*var) => Ok(self.global(*var, &term.ty)),

@@ -165,27 +165,25 @@ impl Unifier<'_> {
         if found.consumes && !expected.consumes {
             return Err(Mismatch::Consumes);
         }
-        let keeps_promise = self.as_unique(&expected.result, &expected.unique, &found.unique);
+        // As in Futhark, one `*` anywhere in the result is enough.
+        let keeps_promise =
+            found.unique.any() || !self.marks_storage(&expected.result, &expected.unique);
         if keeps_promise { Ok(()) } else { Err(Mismatch::NotUnique) }
     }
 
-    /// Whether `found` marks every part of `ty` that `expected` marks and that has storage.
-    fn as_unique(&self, ty: &Ty, expected: &Unique, found: &Unique) -> bool {
-        !expected.any()
-            || match self.tables.resolve(ty) {
-                Ty::Prim(_) => true,
-                Ty::Exists(_, inner) => self.as_unique(&inner, expected, found),
-                Ty::Record(fields) => fields.iter().enumerate().all(|(at, (_, field))| {
-                    self.as_unique(field, expected.field(at), found.field(at))
-                }),
+    /// Whether `unique` marks a part of `ty` that is not a scalar.
+    fn marks_storage(&self, ty: &Ty, unique: &Unique) -> bool {
+        unique.any()
+            && match self.tables.resolve(ty) {
+                Ty::Prim(_) => false,
+                Ty::Record(fields) => fields
+                    .iter()
+                    .enumerate()
+                    .any(|(at, (_, ty))| self.marks_storage(ty, unique.field(at))),
                 sum @ Ty::Sum(_) => {
-                    found.any()
-                        || sum
-                            .inner_types()
-                            .into_iter()
-                            .all(|part| self.as_unique(part, &Unique::Yes, found))
+                    sum.inner_types().into_iter().any(|ty| self.marks_storage(ty, unique))
                 }
-                _ => found.any(),
+                _ => true,
             }
     }
 
