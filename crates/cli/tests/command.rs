@@ -95,6 +95,14 @@ fn an_executable_is_named_after_its_source() {
 }
 
 #[test]
+fn a_tuning_parameter_overrides_its_expression() {
+    let project = Project::new("def main (xs: []i64) = map (\\x -> (#[param(knob)] x) + 1) xs\n");
+    fs::write(project.0.path().join("p.tuning"), "knob=0\n").unwrap();
+    project.kenaz(&["run", "p.fut", "[5, 6]"]).prints("[6i64, 7i64]\n");
+    project.kenaz(&["run", "p.fut", "[5, 6]", "--tuning", "p.tuning"]).prints("[1i64, 1i64]\n");
+}
+
+#[test]
 fn a_changed_import_is_not_served_from_the_cache() {
     let project = Project::new("import \"answer\"\ndef main = answer\n");
     for answer in ["1i32\n", "2i32\n"] {

@@ -21,6 +21,9 @@ pub enum Op {
     Opaque(Atom),
     /// Prints the value after a label. No results.
     Trace(String, Atom),
+    /// The `i64` that the user has set a tuning parameter to, or else this one. Only among the
+    /// constants of the program.
+    Tuning(String, i64),
 
     /// One element, so an index for every dimension. It is not checked.
     Index(Var, Vec<Atom>),

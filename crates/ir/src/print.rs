@@ -129,6 +129,7 @@ impl Printer<'_> {
             Op::Copy(array) => format!("copy {array}"),
             Op::Literal(rows) => format!("[{}]", list(rows)),
             Op::Table(values) => format!("table [{}]", list(values.iter())),
+            Op::Tuning(name, otherwise) => format!("tuning {name} or {otherwise}"),
             Op::Scratch => "scratch".to_string(),
             Op::Call(function, args) => format!("call {function}({})", list(args)),
             Op::Write { handle, indices, values } => {

@@ -56,7 +56,7 @@ macro_rules! traversals {
                     view!(view);
                     atom(state, value);
                 }
-                Op::Table(_) | Op::Scratch => {}
+                Op::Table(_) | Op::Scratch | Op::Tuning(..) => {}
                 Op::Loop(repeat) => {
                     atoms!(&$($mut)? repeat.init);
                     if let LoopForm::For { bound, .. } = &$($mut)? repeat.form {

@@ -1,6 +1,6 @@
 //! What the attributes of expressions mean.
 
-use kenaz_ir::Op;
+use kenaz_ir::{Op, Type};
 use kenaz_sema::typed::{Attr, Exp};
 
 use crate::shape::Filling;
@@ -35,6 +35,7 @@ impl<'a> Lowerer<'a> {
             }
             _ if value.holds_function() || self.holds_accumulator(&value) => value,
             "trace" => self.trace(value, args),
+            "param" => self.tunable(value, args),
             "opaque" => {
                 value.map(|&leaf| self.b.bind(self.b.tables.type_of(leaf), Op::Opaque(leaf)).into())
             }
@@ -42,6 +43,21 @@ impl<'a> Lowerer<'a> {
             "scratch" => self.blank(&self.shape_of(&value), Filling::Unspecified),
             _ => value,
         })
+    }
+
+    /// The value, unless the user sets the tuning parameter.
+    fn tunable(&mut self, value: Value, args: &[Attr]) -> Value {
+        let (Value::Leaf(default), [Attr::Name(name)]) = (&value, args) else { return value };
+        if self.b.tables.type_of(*default) != Type::SIZE {
+            return value;
+        }
+        // It is set exactly if the two fallbacks make no difference.
+        let (stmts, [one, other]) = self.nested(|this| {
+            [0, 1].map(|otherwise| this.b.bind(Type::SIZE, Op::Tuning(name.clone(), otherwise)))
+        });
+        self.constants.extend(stmts);
+        let is_set = self.b.eq(one, other);
+        Value::Leaf(self.b.select(is_set, one.into(), *default))
     }
 
     fn trace(&mut self, value: Value, args: &[Attr]) -> Value {

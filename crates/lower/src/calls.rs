@@ -56,8 +56,7 @@ impl<'a> Lowerer<'a> {
         if !self.constants.values.contains_key(&def) {
             let body = &self.program.defs[def].function.body;
             let (stmts, value) = self.detached(|this| this.exp(body));
-            self.constants.vars.extend(stmts.iter().flat_map(|stmt| &stmt.results));
-            self.constants.stmts.extend(stmts);
+            self.constants.extend(stmts);
             self.constants.values.insert(def, unless_diverged(value)?);
         }
         self.constants.values[&def].clone().ok_or(Stop::Diverges)

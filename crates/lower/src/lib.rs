@@ -87,6 +87,13 @@ struct Constants {
     values: FxHashMap<DefId, Option<Value>>,
 }
 
+impl Constants {
+    fn extend(&mut self, stmts: Vec<Stmt>) {
+        self.vars.extend(stmts.iter().flat_map(|stmt| &stmt.results));
+        self.stmts.extend(stmts);
+    }
+}
+
 /// Why an expression has no value.
 enum Stop {
     Error(Diagnostic),

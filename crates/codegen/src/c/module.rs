@@ -79,12 +79,23 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     emit!(out, "{{0}}");
     out.close_with(";");
     out.open("\nint main(int argc, char **argv)");
+    emit!(out, "static const char *const tuning_names[] = {{{}NULL}};", tuning_names(program));
     out.open("static const kz_program program =");
+    emit!(out, ".tuning_names = tuning_names,");
     emit!(out, ".entry_count = {}, .entries = entries,", program.entries.len());
     emit!(out, ".constants_size = sizeof(kz_constants), .initialise = initialise, {fields}");
     out.close_with(";");
     emit!(out, "return kz_main(&program, argc, argv);");
     out.close();
+}
+
+/// Each as a C string, followed by a comma.
+fn tuning_names(program: &Program) -> String {
+    let names = program.constants.iter().filter_map(|stmt| match &stmt.op {
+        Op::Tuning(name, _) => Some(text::string(name) + ", "),
+        _ => None,
+    });
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) {

@@ -242,6 +242,10 @@ pub trait Sequential<'a> {
                 self.out().close();
             }
             Op::Trace(label, value) => self.trace(label, *value),
+            Op::Tuning(name, otherwise) => {
+                let call = format!("kz_tuning(thread, {}, {otherwise})", text::string(name));
+                self.define(&stmt.results, &[call]);
+            }
             Op::Table(values) => self.table(stmt.results[0], values),
             Op::If(condition, yes, no) => {
                 self.declare(&stmt.results);

@@ -283,6 +283,7 @@ impl Planner<'_> {
                 let shape = self.shape(results[0]);
                 Value::Array(Layout::row_major(&mut self.b, buffer, 0.into(), shape))
             }
+            Op::Tuning(..) => Value::Scalar(self.b.bind(Type::SIZE, op).into()),
             Op::Scratch => Value::Array(self.storage(results[0])),
             Op::Trace(label, atom) => return self.trace(label, atom),
             Op::If(condition, yes, no) => return self.branch(&results, condition, *yes, *no),

@@ -60,6 +60,7 @@ impl Verifier<'_> {
                 ensure!(fits || !self.surely_runs, "{} elements for {ty}", elements.len());
                 ty
             }
+            Op::Tuning(..) => Type::SIZE,
             Op::Scratch => Type::Array(result()?.element(), result()?.shape().into()),
             Op::If(condition, yes, no) => {
                 self.scalar(*condition, PrimType::Bool)?;

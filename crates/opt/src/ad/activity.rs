@@ -109,7 +109,12 @@ impl Graph<'_> {
             Op::Write { handle, values, .. } => {
                 self.pairwise(values, &self.targets.get(handle).cloned().unwrap_or_default());
             }
-            Op::Assert(_) | Op::Trace(..) | Op::Table(_) | Op::Scratch | Op::Memory(_) => {}
+            Op::Assert(_)
+            | Op::Trace(..)
+            | Op::Table(_)
+            | Op::Scratch
+            | Op::Tuning(..)
+            | Op::Memory(_) => {}
         }
     }
 
