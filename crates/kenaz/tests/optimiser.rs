@@ -315,3 +315,23 @@ fn a_slice_stays_in_the_loop_that_makes_it_valid() {
       loop ys = replicate n 0 for _ < n do ys with [1:] = xs[:n - 1]";
     optimise(source, NUMBERS).has(0, "assert");
 }
+
+#[test]
+fn products_inside_a_row_become_nests_over_blocks_of_rows() {
+    let source = "def dot xs ys = i64.sum (map2 (*) xs ys)
+      def main (n: i64) (m: i64) (d: i64) =
+        let rows = opaque (tabulate_2d n d (\\i k -> i * k % 7))
+        let weights = opaque (tabulate_2d m d (\\j k -> (j + k) % 5))
+        let layers row =
+          let scores = map (dot row) weights
+          let top = i64.maximum scores
+          in (top, map (dot (map (top -) scores)) (transpose weights))
+        let (tops, outputs) = unzip (map layers rows)
+        in (i64.sum tops, outputs)";
+    let ir = optimise(source, &["3 4 2", "0 4 2", "3 0 2", "130 1030 1"]);
+    // The two inputs and the two products have two axes.
+    let nests =
+        ir.0.lines().filter(|line| line.contains("SegMap") && line.matches(" < ").count() == 2);
+    assert_eq!(nests.count(), 4, "{}", ir.0);
+    ir.has(1, "loop").has(0, "copy");
+}

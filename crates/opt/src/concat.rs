@@ -158,7 +158,7 @@ fn prefix(builder: &mut Builder, array: Var, length: Atom) -> Atom {
 }
 
 /// The array with the rows of `value` from `start` on.
-fn place(builder: &mut Builder, array: Var, start: Atom, value: Atom) -> Atom {
+pub(crate) fn place(builder: &mut Builder, array: Var, start: Atom, value: Atom) -> Atom {
     let ty = builder.tables.type_of(array);
     let mut view = View::row(&[], ty.rank());
     view.start[0] = start;

@@ -14,6 +14,7 @@ mod inline;
 mod inspect;
 mod nests;
 mod parallelise;
+mod products;
 mod simplify;
 mod small_arrays;
 mod tail_calls;
@@ -31,6 +32,7 @@ pub use hoist::hoist_invariants;
 pub use inline::inline;
 pub use nests::{join_nest, join_nests};
 pub use parallelise::parallelise;
+pub use products::expose_products;
 pub use simplify::simplify;
 pub use tail_calls::loop_tail_calls;
 
@@ -54,11 +56,7 @@ fn pass(name: &'static str, transform: fn(&mut Program)) -> Pass {
 
 /// The passes between lowering and memory planning, in order.
 pub fn passes(target: Target) -> Vec<Pass> {
-    let place: Pass = match target {
-        Target::Cpu => pass("parallelise", parallelise),
-        Target::Gpu => pass("flatten", flatten),
-    };
-    vec![
+    let mut passes = vec![
         pass("inline", inline),
         pass("simplify", simplify),
         pass("tail-calls", loop_tail_calls),
@@ -68,7 +66,11 @@ pub fn passes(target: Target) -> Vec<Pass> {
         pass("fuse", fuse),
         pass("hoist", hoist_invariants),
         pass("simplify", simplify),
-        place,
-        pass("insert-copies", insert_copies),
-    ]
+    ];
+    passes.extend(match target {
+        Target::Cpu => vec![pass("products", expose_products), pass("parallelise", parallelise)],
+        Target::Gpu => vec![pass("flatten", flatten)],
+    });
+    passes.push(pass("insert-copies", insert_copies));
+    passes
 }

@@ -70,6 +70,10 @@ pub fn join_nest(stmt: &mut Stmt, before: &mut Vec<Stmt>, tables: &mut Tables) -
     true
 }
 
+pub(crate) fn is_perfect_nest(stmt: &Stmt, tables: &Tables) -> bool {
+    inner_rows(stmt, tables).is_some()
+}
+
 /// If the statement is a perfect nest, which result of the inner map each of its rows is.
 fn inner_rows(stmt: &Stmt, tables: &Tables) -> Option<Vec<usize>> {
     let Op::Seg(outer) = &stmt.op else { return None };
