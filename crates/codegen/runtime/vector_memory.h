@@ -148,6 +148,9 @@ KZV_GATHER_BY_LANE(PAIR, _u64)
 #define KZV_STRIDED_PAIR(T) \
   (kzv##T){{KZV_LIST_PAIR(KZV_STRIDED, 0)}, {KZV_LIST_PAIR(KZV_STRIDED, KZR_LANES_PAIR)}}
 
+// A long stride takes a move for each lane, so a call costs it little, and keeps builds quick.
+#define KZV_OUT_OF_LINE static __attribute__((noinline, unused))
+#define KZV_SURELY_BACKWARD(stride) (KZ_IS_CONSTANT(stride) && stride == -1)
 #define KZV_STRIDED_MOVES(K, T)                                                                  \
   KZV_UNARY(_reverse, T, T, KZV_PERMUTE_##K(T, a, KZ_LANES - 1 - i))                             \
   KZ_INLINE kzr##T kzr_collect##T(const kz##T *p, kz_i64 stride) {                               \
@@ -155,19 +158,28 @@ KZV_GATHER_BY_LANE(PAIR, _u64)
     KZR_COLLECT_PART(K, T, 1) KZR_COLLECT_PART(K, T, 2) KZR_COLLECT_PART(K, T, 3)                \
     return result;                                                                               \
   }                                                                                              \
-  KZ_INLINE kzv##T kzv_load_strided##T(const kz##T *p, kz_i64 stride, kzv_bool mask) {           \
+  KZV_OUT_OF_LINE kzv##T kzv_load_apart##T(const kz##T *p, kz_i64 stride, kzv_bool mask) {       \
     typedef kz##T element __attribute__((may_alias));                                            \
     if (stride == 1) return kzv_load_masked##T(p, mask);                                         \
     if (!kzv_all(mask)) return kzv_gather##T(p, kzv_ramp_i64(0, stride), mask);                  \
-    if (KZV_SURELY_SHORT(stride) && stride <= KZR_LANES_##K) return KZV_COLLECT_##K(T);          \
-    if (stride == -1) return kzv_reverse##T(kzv_load##T(p - (KZ_LANES - 1)));                    \
     return KZV_STRIDED_##K(T);                                                                   \
+  }                                                                                              \
+  KZ_INLINE kzv##T kzv_load_strided##T(const kz##T *p, kz_i64 stride, kzv_bool mask) {           \
+    if (KZV_SURELY_SHORT(stride) && stride <= KZR_LANES_##K && kzv_all(mask))                    \
+      return KZV_COLLECT_##K(T);                                                                 \
+    if (KZV_SURELY_BACKWARD(stride) && kzv_all(mask))                                            \
+      return kzv_reverse##T(kzv_load##T(p - (KZ_LANES - 1)));                                    \
+    return kzv_load_apart##T(p, stride, mask);                                                   \
+  }                                                                                              \
+  KZV_OUT_OF_LINE void kzv_store_apart##T(kz##T *p, kz_i64 stride, kzv##T v, kzv_bool mask) {    \
+    if (stride == 1) kzv_store_masked##T(p, v, mask);                                            \
+    else kzv_scatter##T(p, kzv_ramp_i64(0, stride), v, mask);                                    \
   }                                                                                              \
   KZ_INLINE void kzv_store_strided##T(kz##T *p, kz_i64 stride, kzv##T v, kzv_bool mask) {        \
     KZV_TRY_SPREAD(K, T)                                                                         \
-    if (stride == 1) kzv_store_masked##T(p, v, mask);                                            \
-    else if (stride == -1 && kzv_all(mask)) kzv_store##T(p - (KZ_LANES - 1), kzv_reverse##T(v)); \
-    else kzv_scatter##T(p, kzv_ramp_i64(0, stride), v, mask);                                    \
+    if (KZV_SURELY_BACKWARD(stride) && kzv_all(mask))                                            \
+      kzv_store##T(p - (KZ_LANES - 1), kzv_reverse##T(v));                                       \
+    else kzv_store_apart##T(p, stride, v, mask);                                                 \
   }
 
 #define KZV_WIDTH(K, T, MASKING)                                              \

@@ -2,7 +2,7 @@
 //!
 //! The provided methods make host code on host memory. A back end overrides what differs for it.
 
-use kenaz_base::{PrimType, Sources};
+use kenaz_base::{PrimOp, PrimType, Sources};
 use kenaz_ir::{
     Assert, Atom, Body, Fold, FunctionId, Lambda, Loop, LoopForm, Memory, Op, Operator, Origin,
     Program, SegOp, Stmt, Tables, Target, Type, Var,
@@ -17,20 +17,24 @@ pub struct Context<'a> {
     pub sources: &'a Sources,
     /// Every target, by its handle.
     pub targets: FxHashMap<Var, &'a Target>,
+    /// Every primitive operation, by its result.
+    pub primitives: FxHashMap<Var, (PrimOp, PrimType, &'a [Atom])>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program, sources: &'a Sources) -> Self {
-        let mut targets = FxHashMap::default();
+        let (mut targets, mut primitives) = (FxHashMap::default(), FxHashMap::default());
         let stmts = program.functions.values().flat_map(|function| &function.body.stmts);
         for stmt in program.constants.iter().chain(stmts) {
             stmt.walk(&mut |stmt| {
                 if let Op::Seg(seg) = &stmt.op {
                     targets.extend(seg.targets.iter().map(|target| (target.handle, target)));
+                } else if let Op::Prim(op, ty, args) = &stmt.op {
+                    primitives.insert(stmt.results[0], (*op, *ty, &args[..]));
                 }
             });
         }
-        Context { program, sources, targets }
+        Context { program, sources, targets, primitives }
     }
 }
 

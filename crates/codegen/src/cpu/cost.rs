@@ -109,7 +109,7 @@ pub fn vector(body: &Body, lanes: &Lanes, tables: &Tables) -> f64 {
             if lanes.is_uniform(*condition) { 1.0 + yes.max(no) } else { 3.0 + yes + no }
         }
         Op::Loop(repeat) => {
-            let idling = if lanes.diverges(repeat.form) { 2.0 } else { 1.0 };
+            let idling = if lanes.diverges(repeat.form) { 1.5 } else { 1.0 };
             idling * loop_trips(repeat.form) * (1.0 + vector(&repeat.body, lanes, tables))
         }
         Op::Seg(seg) => {

@@ -34,11 +34,13 @@ struct Explainer<'a> {
     notes: Vec<Diagnostic>,
 }
 
-/// The statements of a body, but not those of the segmented operations among them.
+/// The statements of a body, but not those inside the segmented operations among them.
 fn own_stmts<'b>(body: &'b Body, found: &mut Vec<&'b Stmt>) {
-    for stmt in body.stmts.iter().filter(|stmt| !matches!(stmt.op, Op::Seg(_))) {
+    for stmt in &body.stmts {
         found.push(stmt);
-        stmt.op.bodies().into_iter().for_each(|inner| own_stmts(inner, found));
+        if !matches!(stmt.op, Op::Seg(_)) {
+            stmt.op.bodies().into_iter().for_each(|inner| own_stmts(inner, found));
+        }
     }
 }
 
@@ -120,7 +122,8 @@ impl Explainer<'_> {
         stmt.op.bodies().into_iter().for_each(|body| own_stmts(body, &mut contents));
         let mut seen: FxHashSet<Span> = self.cpu.tables.frames(stmt.origin).collect();
         for inner in contents {
-            for span in self.cpu.tables.frames(inner.origin) {
+            let is_nested = matches!(inner.op, Op::Seg(_));
+            for span in self.cpu.tables.frames(inner.origin).skip(is_nested.into()) {
                 if self.written.contains(&span) && seen.insert(span) {
                     note = note.label(span, "fused with this");
                 }
@@ -139,7 +142,7 @@ impl Explainer<'_> {
 
     fn lanes(&self, seg: &SegOp) -> (String, bool) {
         let Some(plan) = Strategy::choose(seg, &self.cpu).across else {
-            let why = match Lanes::of(&edges::interior(seg).0, &self.cpu) {
+            let why = match Lanes::of(&edges::interior(seg, self.cpu.context).seg, &self.cpu) {
                 Err(obstacle) => obstacle,
                 Ok(_) if seg.body.any(&mut |stmt| matches!(stmt.op, Op::Seg(_))) => {
                     "the operations inside it make better use of the lanes"
@@ -158,7 +161,7 @@ impl Explainer<'_> {
                 "; scalar code runs the first {first} and the last {last}, so the rest has no edge tests"
             );
         }
-        if plan.guard.is_some() {
+        if plan.guard.is_some() && seg.body.any(&mut |stmt| matches!(stmt.op, Op::Seg(_))) {
             text += "; if that axis is short or its arrays are large, the lanes go to the operations inside";
         }
         (text, true)

@@ -3,6 +3,7 @@
 use kenaz_ir::{Fold, Memory, Op, SegOp, Stmt, Tables};
 
 use super::cost::{self, LANES};
+use super::edges::{Interior, SHORT};
 use super::lanes::{Lanes, Spread};
 use super::{Cpu, edges};
 use crate::c::text;
@@ -11,6 +12,9 @@ use crate::c::text;
 const MARGIN: f64 = 1.25;
 /// Beyond this many bytes of interleaved arrays, the caches lose more than the lanes gain.
 const PRIVATE_BYTES: usize = 16 << 20;
+
+/// In statements.
+const LONG_BODY: usize = 80;
 
 pub struct Strategy {
     pub across: Option<Across>,
@@ -56,7 +60,7 @@ impl Across {
     /// With the cost of one iteration.
     fn of(whole: &SegOp, cpu: &Cpu) -> Option<(Across, f64)> {
         let tables = &cpu.tables;
-        let (seg, margins) = edges::interior(whole);
+        let Interior { seg, margins, needs_short_axis } = edges::interior(whole, cpu.context);
         let lanes = Lanes::of(&seg, cpu).ok()?;
         let of = |body| cost::vector(body, &lanes, tables);
         let step = 1.0 + cost::iterated(&seg).into_iter().map(of).sum::<f64>();
@@ -66,7 +70,8 @@ impl Across {
         let steps = (trips / LANES).ceil();
         let total = match seg.fold {
             Fold::Scan { .. } => steps * (step + across_lanes),
-            _ => steps * step + across_lanes,
+            // The last combination of the lanes is one chain, with nothing to fill its latency.
+            _ => steps * step + 3.0 * across_lanes,
         };
         let has_loops = seg.body.any(&mut repeats);
         let copies = match seg.fold {
@@ -84,8 +89,11 @@ impl Across {
         } else {
             copies
         };
-        let unmasked = copies > 1 || !has_loops && step < 100.0;
-        let guard = Self::guard(&seg, copies, tables);
+        // A second version of a long body would cost the C compiler more than it saves.
+        let mut size = 0;
+        seg.body.walk(&mut |_| size += 1);
+        let unmasked = if has_loops { copies > 1 && size <= LONG_BODY } else { step < 100.0 };
+        let guard = Self::guard(&seg, copies, needs_short_axis, tables);
         Some((Across { seg, margins, lanes, copies, unmasked, guard }, total / trips))
     }
 
@@ -113,7 +121,12 @@ impl Across {
 
     /// A short axis leaves the lanes and the threads to the operations inside, and so do large
     /// private arrays.
-    fn guard(seg: &SegOp, copies: usize, tables: &Tables) -> Option<String> {
+    fn guard(
+        seg: &SegOp,
+        copies: usize,
+        needs_short_axis: bool,
+        tables: &Tables,
+    ) -> Option<String> {
         let outside = seg.body.free_vars(tables);
         let (mut has_long_inner, mut private) = (false, Vec::new());
         seg.body.walk(&mut |stmt| match &stmt.op {
@@ -135,7 +148,8 @@ impl Across {
             .then(|| format!("{} >= 2 * KZ_LANES", text::atom(size)));
         let fits = (!private.is_empty())
             .then(|| format!("({}) * KZ_LANES * {copies} <= {PRIVATE_BYTES}", private.join(" + ")));
-        let conditions: Vec<String> = long.into_iter().chain(fits).collect();
+        let short = needs_short_axis.then(|| format!("{} < {SHORT}", text::atom(size)));
+        let conditions: Vec<String> = long.into_iter().chain(fits).chain(short).collect();
         (!conditions.is_empty()).then(|| conditions.join(" && "))
     }
 }

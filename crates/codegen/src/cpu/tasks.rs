@@ -41,7 +41,8 @@ impl Cpu<'_> {
         let step = match &strategy.across {
             Some(plan) => {
                 let guard = plan.guard.as_deref().unwrap_or("1");
-                format!("{guard} ? KZ_LANES : 1, {}", plan.copies)
+                let (least, most) = if plan.unmasked { (1, plan.copies) } else { (plan.copies, 1) };
+                format!("{guard} ? {least} * KZ_LANES : 1, {most}")
             }
             None => "1, 1".to_string(),
         };

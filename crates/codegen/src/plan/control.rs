@@ -13,6 +13,9 @@ enum Carry {
     /// In two buffers that take turns. Then no allocation outlives a trip, as kernels and vector
     /// code require.
     Swapped { current: Var, spare: Var },
+    /// Likewise, but each trip copies the second buffer to the first. Lanes leave a `while` loop at
+    /// different times, and would disagree on whose turn it is.
+    CopiedBack([Layout; 2]),
 }
 
 impl Planner<'_> {
@@ -90,20 +93,32 @@ impl Planner<'_> {
         let Loop { params: old_params, init: old_init, mut form, body } = repeat;
         let (mut params, mut init) = (Vec::new(), Vec::new());
         let mut carries = Vec::new();
+        // Arrays that only trade places need no further buffer.
+        let only_permutes = body
+            .results
+            .iter()
+            .filter_map(|next| next.as_var())
+            .all(|next| !self.is_array(next) || old_params.contains(&self.roots.root(next)));
+        // A parameter that changes its size could keep a view of a buffer that is about to be reused.
+        let has_fixed_buffers = self.inside_seg
+            && !only_permutes
+            && !old_params.iter().any(|&param| self.has_size_among(param, &old_params));
         for ((&param, &first), &next) in old_params.iter().zip(&old_init).zip(&body.results) {
             let first = self.value(first);
             carries.push(match first {
                 Value::Array(_) if self.roots.descends(next, param) => Carry::InPlace,
-                Value::Array(first)
-                    if self.inside_seg && !self.has_size_among(param, &old_params) =>
-                {
+                Value::Array(first) if has_fixed_buffers => {
                     let (element, shape) = (self.b.tables.element(param), first.shape.clone());
                     let buffers =
                         [self.fresh_copy(first), Layout::allocate(&mut self.b, element, shape)];
-                    init.extend(buffers.iter().map(|layout| Atom::from(layout.buffer)));
-                    let [current, spare] = [(); 2].map(|()| self.parts_for(param)[0]);
-                    params.extend([current, spare]);
-                    Carry::Swapped { current, spare }
+                    if let LoopForm::While(_) = form {
+                        Carry::CopiedBack(buffers)
+                    } else {
+                        init.extend(buffers.iter().map(|layout| Atom::from(layout.buffer)));
+                        let [current, spare] = [(); 2].map(|()| self.parts_for(param)[0]);
+                        params.extend([current, spare]);
+                        Carry::Swapped { current, spare }
+                    }
                 }
                 first => {
                     init.extend(self.parts_of(first));
@@ -130,6 +145,7 @@ impl Planner<'_> {
             match carry {
                 Carry::InPlace => self.define(result, self.value(first)),
                 Carry::Parts(parts) => self.define_from_parts(result, &take(parts.len())),
+                Carry::CopiedBack([current, _]) => self.define(result, Value::Array(current)),
                 Carry::Swapped { .. } => self.define_from_parts(result, &take(2)[..1]),
             }
         }
@@ -142,6 +158,10 @@ impl Planner<'_> {
             match *carry {
                 Carry::InPlace => self.define(param, self.value(init[position])),
                 Carry::Parts(ref parts) => self.define_from_parts(param, parts),
+                Carry::CopiedBack([ref current, ref spare]) => {
+                    self.define(param, Value::Array(current.clone()));
+                    places[position] = Some(spare.clone());
+                }
                 Carry::Swapped { current, spare } => {
                     self.define_from_parts(param, &[current]);
                     places[position] =
@@ -151,11 +171,17 @@ impl Planner<'_> {
         }
         let values = self.body(body, &places);
         let next = values.into_iter().zip(carries).flat_map(|(value, carry)| match *carry {
-            Carry::InPlace => Vec::new(),
+            Carry::InPlace | Carry::CopiedBack(_) => Vec::new(),
             Carry::Parts(_) => self.parts_of(value),
             Carry::Swapped { current, spare } => vec![spare.into(), current.into()],
         });
-        next.collect()
+        let next = next.collect();
+        for carry in carries {
+            if let Carry::CopiedBack([current, spare]) = carry {
+                self.put(&Value::Array(spare.clone()), current);
+            }
+        }
+        next
     }
 
     pub(super) fn call(&mut self, results: &[Var], function: FunctionId, args: &[Atom]) {

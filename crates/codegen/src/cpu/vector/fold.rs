@@ -32,10 +32,10 @@ pub fn run(cpu: &mut Cpu, plan: &Across, [from, to]: [&str; 2], totals: &[String
         code.step(seg, &running);
         code.out().close();
     }
-    emit_open!(code, "for (; {index} < {to}; {index} += KZ_LANES)");
-    code.copies = 1;
-    code.mask =
-        Some(code.temporary("mask", PrimType::Bool, &[format!("kzv_first({to} - {index})")]));
+    code.copies = if plan.unmasked { 1 } else { plan.copies };
+    emit_open!(code, "for (; {index} < {to}; {index} += {} * KZ_LANES)", code.copies);
+    let inside = code.each(|copy| format!("kzv_first({to} - {index} - {copy} * KZ_LANES)"));
+    code.mask = Some(code.temporary("mask", PrimType::Bool, &inside));
     code.step(seg, &running);
     code.out().close();
 
