@@ -21,7 +21,7 @@ pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
 
 fn probe(backend: Backend) -> Result<Option<String>, Failed> {
     let program = Program::load(&repository().join("examples/statistics.fut"))?;
-    let failure = execute(&compile(&program, backend)?, &["-n"], "[1]")?.err();
+    let failure = execute(Command::new(&compile(&program, backend)?).arg("-n"), "[1]")?.err();
     Ok(failure.as_deref().and_then(absence))
 }
 
@@ -54,10 +54,32 @@ static NVRTC_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
     executable
 });
 
+/// The environment in which a CUDA executable finds our test double for the driver and NVRTC.
+pub static STAND_IN: LazyLock<Option<[(&str, PathBuf); 2]>> = LazyLock::new(|| {
+    let sources = repository().join("crates/kenaz/tests/programs/stand_in");
+    let header = sources.join("device.h");
+    let checked =
+        Command::new("c++").args(["-std=c++17", "-fsyntax-only", "-xc++"]).arg(&header).output();
+    checked.ok().filter(|output| output.status.success())?;
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-in");
+    let folder = home.join("lib");
+    std::fs::create_dir_all(&folder).unwrap();
+    for name in ["libcuda.so.1", "libnvrtc.so"] {
+        let status = Command::new("cc")
+            .current_dir(repository())
+            .args(["-shared", "-fPIC", "-Icrates/codegen/runtime"])
+            .arg(format!("-DDEVICE_HEADER={header:?}"))
+            .args([sources.join("driver.c"), "-ldl".into(), "-o".into(), folder.join(name)])
+            .status();
+        assert!(status.expect("a C compiler").success());
+    }
+    Some([("CUDA_HOME", home), ("LD_LIBRARY_PATH", folder)])
+});
+
 pub fn compile_kernels(path: &Path) -> Result<Completion, Failed> {
     let compiled = Program::load(path)?.compile(Options { backend: Backend::Cuda, safe: false })?;
     let kernels = compiled.kernels().ok_or("there are no kernels")?;
-    match execute(&NVRTC_DRIVER, &[], kernels)? {
+    match execute(&mut Command::new(&*NVRTC_DRIVER), kernels)? {
         Ok(_) => Ok(Completion::Completed),
         Err(message) => skip("nvrtc", &absence(&message).ok_or(message)?),
     }

@@ -7,6 +7,7 @@ mod gpu;
 
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use kenaz::{Backend, Error, Options, Program, Value};
@@ -69,13 +70,20 @@ fn trials(path: PathBuf) -> Vec<Trial> {
         return vec![Trial::test(name("check"), move || check(&path, blocks.rejection))];
     }
     let shared = Arc::new((path.clone(), blocks));
+    let stand_in = tests_kernel_library(&path).then(|| {
+        let shared = shared.clone();
+        Trial::ignorable_test(name("stand-in"), move || match &*gpu::STAND_IN {
+            Some(environment) => run_cases(&shared.0, &shared.1, Backend::Cuda, environment),
+            None => gpu::skip("stand-in", "There is no C++ compiler that knows `_Float16`"),
+        })
+    });
     let kernels = Trial::ignorable_test(name("nvrtc"), move || gpu::compile_kernels(&path));
     let compiled = BACKENDS.map(|(mode, backend)| {
         let shared = shared.clone();
         Trial::ignorable_test(name(mode), move || run_compiled(&shared.0, &shared.1, mode, backend))
     });
     let interpreted = Trial::test(name("interpret"), move || interpret(&shared.0, &shared.1));
-    [interpreted].into_iter().chain(compiled).chain([kernels]).collect()
+    [interpreted].into_iter().chain(compiled).chain([kernels]).chain(stand_in).collect()
 }
 
 fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
@@ -109,16 +117,31 @@ fn run_compiled(
     {
         return gpu::skip(mode, &reason);
     }
+    run_cases(path, blocks, backend, &[])
+}
+
+fn tests_kernel_library(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with("gpu"))
+}
+
+fn run_cases(
+    path: &Path,
+    blocks: &Blocks,
+    backend: Backend,
+    environment: &[(&str, PathBuf)],
+) -> Result<Completion, Failed> {
     let executable = compile(&Program::load(path)?, backend)?;
     let judge_with = |options: &[&str]| {
         judge_all(&blocks.cases, |name, case| {
             let output =
                 if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
-            execute(&executable, &[&[output, "-e", name], options].concat(), &case.input)
+            let mut command = Command::new(&executable);
+            command.args([output, "-e", name]).args(options).envs(environment.iter().cloned());
+            execute(&mut command, &case.input)
         })
     };
     judge_with(&[])?;
-    if backend.is_gpu() && path.parent().is_some_and(|folder| folder.ends_with("gpu")) {
+    if backend.is_gpu() && tests_kernel_library(path) {
         judge_with(&gpu::TINY_GRID)?;
     }
     Ok(Completion::Completed)
@@ -130,11 +153,11 @@ fn compile(program: &Program, backend: Backend) -> Result<TempPath, Failed> {
     Ok(executable)
 }
 
-fn execute(executable: &Path, options: &[&str], input: &str) -> Result<Outcome, Failed> {
+fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
     let mut file = tempfile::tempfile()?;
     file.write_all(input.as_bytes())?;
     file.rewind()?;
-    let output = std::process::Command::new(executable).args(options).stdin(file).output()?;
+    let output = command.stdin(file).output()?;
     let message = String::from_utf8_lossy(&output.stderr).into_owned();
     match output.status.code() {
         Some(0) => Ok(Ok(kenaz::read_values(&output.stdout)?)),
