@@ -1,4 +1,4 @@
-"""The same objectives in JAX. Each takes the arguments of the Futhark program of its name."""
+"""The programs of objectives/ in JAX. Each takes the arguments of the program of its name."""
 
 from collections.abc import Callable
 from typing import Any
