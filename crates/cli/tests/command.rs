@@ -203,3 +203,61 @@ fn a_missing_driver_or_device_is_named() {
     opencl.env("OCL_ICD_VENDORS", project.0.path()).env_remove("OCL_ICD_FILENAMES");
     opencl.fails(&["OpenCL", "Install"]);
 }
+
+#[test]
+fn floats_fold_to_the_same_bits_on_any_number_of_threads() {
+    let project = Project::new(
+        "def main (n: i64) =
+           let xs = tabulate n (\\i -> f32.sin (f32.i64 i) * f32.exp (f32.i64 (i % 19)))
+           let rows = tabulate 3 (\\r -> f64.sum (tabulate n (\\i -> 1 / f64.i64 (r + i + 1))))
+           in (f32.sum xs, scan (+) 0 xs, rows)",
+    );
+    let results = ["1", "2", "7"].map(|threads| {
+        project
+            .kenaz(&["run", "p.fut", "-b", "--num-threads", threads, "1000003"])
+            .succeeds()
+            .stdout
+    });
+    assert!(results[0].len() > 4_000_000);
+    assert!(results[0] == results[1] && results[0] == results[2]);
+}
+
+#[test]
+fn explain_says_what_became_of_each_operation() {
+    let explains = |source: &str, parts: &[&str]| {
+        let notes = text(&Project::new(source).kenaz(&["explain", "p.fut"]).succeeds().stdout);
+        assert!(parts.iter().all(|part| notes.contains(part)), "{notes}");
+    };
+    explains(
+        "def main (is: []i64) (xs: []f32) = f32.sum (map (\\i -> f32.exp xs[i]) is)",
+        &[
+            "a reduction, on all threads",
+            "fused with this",
+            "bounds check remains",
+            "vectorised along",
+        ],
+    );
+    explains(
+        "def main [n] (a: [n][n]i32) = map (\\x -> map (\\y -> i32.minimum (map2 (+) x y)) a) a",
+        &["a map over 2 axes", "tiled", "in each lane"],
+    );
+    explains(
+        "def main [n] (xs: [n]f32) = tabulate n (\\i -> xs[i64.min (n - 1) (i + 2)])",
+        &["the first 0 and the last 2"],
+    );
+    explains("def main (xs: []f16) = map (* 3) xs", &["not vectorised: f16"]);
+    explains("def main (xs: []i32) = copy xs with [0] = 1", &["a copy"]);
+    explains("def main (x: i32) = x", &["No parallel operation"]);
+}
+
+#[test]
+fn a_profile_counts_runs_and_bytes_by_line() {
+    let project = Project::new("def main (xs: []i32) =\n  iterate 5 (scan (+) 0) xs\n");
+    project.kenaz(&["multicore", "p.fut"]).succeeds();
+    let program = project.0.path().join("p");
+    let output = project.command(program.to_str().unwrap(), "[1, 2, 3]").arg("-P").succeeds();
+    let profile = text(&output.stderr);
+    let row: Vec<&str> = profile.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(row[1..3], ["5", "60"], "{profile}");
+    assert!(row[3].starts_with("p.fut:2:"), "{profile}");
+}
