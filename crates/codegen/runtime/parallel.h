@@ -7,7 +7,7 @@
 // Work is counted in simple scalar operations.
 #define KZ_CHUNK_WORK 20000.0 // a few microseconds: enough to be worth waking a thread for
 #define KZ_MAX_CHUNKS 256
-#define KZ_SCAN_CHUNK_BYTES 65536 // what a scan keeps between its two phases stays in the cache
+#define KZ_SCAN_CHUNK_BYTES 262144 // what a scan keeps between its phases stays in the cache
 
 // It never depends on the number of threads, so neither do the bits of a result.
 typedef struct {

@@ -14,8 +14,24 @@ struct Phases {
     local: SegOp,
     finish: SegOp,
     first_index: Var,
-    kept: Vec<Var>,
+    kept: Vec<Kept>,
     prefix: Vec<Var>,
+}
+
+/// Where a value waits for the second phase. An output that is about to be overwritten serves best:
+/// the first phase then reads and writes memory at once, and the second stays in the cache.
+struct Kept {
+    buffer: Var,
+    is_own: bool,
+}
+
+/// The buffers whose element at `index` every run of `post` overwrites.
+fn outputs(post: &Lambda, index: Var) -> Vec<Var> {
+    let stores = post.body.stmts.iter().filter_map(|stmt| match stmt.op {
+        Op::Memory(Memory::Store(buffer, at, _)) if at == index.into() => Some(buffer),
+        _ => None,
+    });
+    stores.collect::<kenaz_ir::VarSet>().into_iter().collect()
 }
 
 impl Cpu<'_> {
@@ -23,7 +39,7 @@ impl Cpu<'_> {
         let seg = job.seg;
         let Phases { local, finish, first_index, kept, prefix } = self.phases(seg);
         let bytes: Vec<usize> =
-            kept.iter().map(|&kept| self.tables.element(kept).bytes()).collect();
+            kept.iter().map(|kept| self.tables.element(kept.buffer).bytes()).collect();
         let kept_bytes = bytes.iter().sum::<usize>().max(1);
         emit!(self, "kz_split split = kz_split_scan({}, {}, {kept_bytes});", job.count, job.work);
         emit!(self, "int64_t turn[1] = {{0}};");
@@ -37,7 +53,7 @@ impl Cpu<'_> {
             fields[1..].iter().map(|field| format!("*{}", field.name)).collect();
         let task = self.task(&job.captured, &fields, |cpu| {
             cpu.define(&[first_index], &["start".to_string()]);
-            for (buffer, bytes) in kept.iter().zip(bytes) {
+            for (Kept { buffer, .. }, bytes) in kept.iter().zip(bytes).filter(|(k, _)| k.is_own) {
                 emit!(cpu, "kz_buffer {buffer} = kz_alloc(thread, end - start, {bytes});");
                 emit!(cpu, "if (!{buffer}.block) return 1;");
             }
@@ -48,7 +64,9 @@ impl Cpu<'_> {
             cpu.combine(seg.fold.operators(), &running, &totals, &running);
             emit!(cpu, "kz_pass_turn(turn, chunk);");
             cpu.run(&finish, "start", "end", &[]);
-            kept.iter().for_each(|buffer| emit!(cpu, "kz_release(thread, {buffer}.block);"));
+            for Kept { buffer, .. } in kept.iter().filter(|kept| kept.is_own) {
+                emit!(cpu, "kz_release(thread, {buffer}.block);");
+            }
         });
         let workers = "kz_workers(thread, split, false)";
         emit!(self, "if (kz_parallel_in_order({task}, split.chunks, {workers})) return 1;");
@@ -61,25 +79,35 @@ impl Cpu<'_> {
         let mut b = Builder::new(&mut self.tables, origin);
         let types: Vec<Type> = post.params.iter().map(|&param| b.tables.type_of(param)).collect();
         let first_index = b.tables.var(Type::SIZE);
-        let kept: Vec<Var> =
-            types.iter().map(|ty| b.tables.var(Type::Buffer(ty.element()))).collect();
         let prefix: Vec<Var> =
             types[..seg.fold.operand_count()].iter().map(|ty| b.tables.var(ty.clone())).collect();
         let index = seg.last_axis().index;
+        let outside = post.body.free_vars(b.tables);
+        let mut outputs = outputs(post, index);
+        outputs.retain(|output| outside.contains(output));
+        let kept: Vec<Kept> = (types.iter())
+            .map(|ty| match outputs.iter().position(|&out| b.tables.element(out) == ty.element()) {
+                Some(at) => Kept { buffer: outputs.swap_remove(at), is_own: false },
+                None => Kept { buffer: b.tables.var(Type::Buffer(ty.element())), is_own: true },
+            })
+            .collect();
+        let position = |b: &mut Builder, kept: &Kept| {
+            if kept.is_own { b.sub(index, first_index) } else { index.into() }
+        };
 
         let params: Vec<Var> = types.iter().map(|ty| b.tables.var(ty.clone())).collect();
         let keep = b.body(|b| {
-            let at = b.sub(index, first_index);
-            for (&buffer, &value) in kept.iter().zip(&params) {
+            for (kept, &value) in kept.iter().zip(&params) {
+                let (buffer, at) = (kept.buffer, position(b, kept));
                 b.push(Vec::new(), Op::Memory(Memory::Store(buffer, at, value.into())), Vec::new());
             }
             Vec::new()
         });
         let resume = b.body(|b| {
-            let at = b.sub(index, first_index);
             let mut values: Vec<Atom> = (kept.iter().zip(&types))
-                .map(|(&buffer, ty)| {
-                    b.bind(ty.clone(), Op::Memory(Memory::Load(buffer, at))).into()
+                .map(|(kept, ty)| {
+                    let load = Memory::Load(kept.buffer, position(b, kept));
+                    b.bind(ty.clone(), Op::Memory(load)).into()
                 })
                 .collect();
             let mut first = 0;
