@@ -335,3 +335,10 @@ fn products_inside_a_row_become_nests_over_blocks_of_rows() {
     assert_eq!(nests.count(), 4, "{}", ir.0);
     ir.has(1, "loop").has(0, "copy");
 }
+
+#[test]
+fn the_matrix_between_two_products_is_stored_only_in_blocks() {
+    let source = "def product a b = map (\\row -> map (\\col -> i32.sum (map2 (*) row col)) b) a
+      def main (a: [][]i32) = product (product a a) (transpose a)";
+    optimise(source, MATRICES).has(1, "loop").has(0, "[v0][v0]");
+}

@@ -39,10 +39,7 @@ fn round(program: &mut Program, fuse: fn(&mut Fuser, &mut Body) -> bool) -> bool
     let mut changed = false;
     for_each_body(program, |body, tables| {
         let sizes = EqualSizes::default();
-        changed |= fuse(
-            &mut Fuser { tables, aliases: &aliases, effects: &effects, sizes, depth: 0 },
-            body,
-        );
+        changed |= fuse(&mut Fuser { tables, aliases: &aliases, effects: &effects, sizes }, body);
     });
     if changed {
         crate::simplify(program);
@@ -100,8 +97,6 @@ struct Fuser<'a> {
     aliases: &'a Aliases,
     effects: &'a Effects,
     sizes: EqualSizes,
-    /// How many combinators enclose the current body.
-    depth: usize,
 }
 
 impl Fuser<'_> {
@@ -111,10 +106,7 @@ impl Fuser<'_> {
         let mut changed = false;
         for stmt in &mut body.stmts {
             self.sizes.learn(stmt);
-            let nesting = usize::from(matches!(stmt.op, Op::Seg(_)));
-            self.depth += nesting;
             stmt.op.bodies_mut().into_iter().for_each(|inner| changed |= self.body(inner));
-            self.depth -= nesting;
         }
         if body.stmts.iter().filter(|stmt| matches!(stmt.op, Op::Seg(_))).count() > 1 {
             // A horizontal merge can prevent a vertical one, which saves more.
@@ -176,11 +168,7 @@ impl Fuser<'_> {
                 && earlier.merges.abs_diff(later.merges)
                     <= MAX_IMBALANCE.max(earlier.merges.min(later.merges))
                 && match direction {
-                    Direction::Vertical => {
-                        earlier.feeds(later)
-                            && earlier.can_precede(later)
-                            && (self.depth > 0 || !earlier.would_spoil(later))
-                    }
+                    Direction::Vertical => earlier.feeds(later) && earlier.can_precede(later),
                     Direction::Horizontal => earlier.can_run_beside(later, self.tables),
                 };
             if !suits {

@@ -1,6 +1,6 @@
 //! A statement with the facts that fusion asks about, and the rules for which pairs may merge.
 
-use kenaz_ir::{Atom, Body, Fold, Op, SegOp, Stmt, Tables, Var, VarSet};
+use kenaz_ir::{Atom, Fold, Op, SegOp, Stmt, Tables, Var, VarSet};
 
 use crate::aliases::{Aliases, Class};
 use crate::inspect::{Effects, is_array, is_handle, repeats, size_of, within_row};
@@ -135,22 +135,6 @@ impl Node {
             && self.statements + later.statements <= MAX_MERGED
     }
 
-    /// Whether `later` is a matrix product or the like, which could not be tiled any more with this
-    /// one's reductions before it in each row.
-    pub fn would_spoil(&self, later: &Node) -> bool {
-        let mut reduces = |stmt: &Stmt| matches!(&stmt.op, Op::Seg(seg) if matches!(seg.fold, Fold::Reduce { .. }));
-        let row = later.seg().last_axis().index.into();
-        let shared_by_rows = |stmt: &Stmt| {
-            matches!(&stmt.op, Op::Index(array, indices)
-                if indices.len() > 1 && later.free.contains(array) && !indices.contains(&row))
-        };
-        let is_product = inner(&later.seg().body).any(|columns| {
-            matches!(columns.fold, Fold::None)
-                && inner(&columns.body).any(|sum| sum.body.stmts.iter().any(shared_by_rows))
-        });
-        is_product && self.seg().body.any(&mut reduces)
-    }
-
     /// Whether the two are independent, read one array, and are nests of one shape.
     pub fn can_run_beside(&self, later: &Node, tables: &Tables) -> bool {
         let folds_agree = match (self.is_scan(), later.is_scan()) {
@@ -178,11 +162,4 @@ impl Node {
         let cheap = size_of(body) <= MAX_RECOUNTED && !body.any(&mut repeats);
         (self.is_scan() && exact && cheap).then_some(others)
     }
-}
-
-/// The combinators directly in a body.
-fn inner(body: &Body) -> impl Iterator<Item = &SegOp> {
-    body.stmts
-        .iter()
-        .filter_map(|stmt| if let Op::Seg(seg) = &stmt.op { Some(&**seg) } else { None })
 }
