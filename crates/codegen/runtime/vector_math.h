@@ -233,16 +233,66 @@ KZ_INLINE kzv_f32 kzv_erfc_f32(kzv_f32 x) {
   return kzv_select_f32(KZR_IS(_f32, x, _lt, 0), 2 - tail, tail);
 }
 
+// Less common functions. They are calls, so that a program pays once to compile each that it uses.
+
+// Takes the angle of the first octant, and reflects it.
+KZV_OUT_OF_LINE kzv_f32 kzv_atan2_f32(kzv_f32 y, kzv_f32 x) {
+  kzv_f32 rise = kzv_abs_f32(y), run = kzv_abs_f32(x);
+  kzv_bool steep = kzv_lt_f32(run, rise);
+  kzv_f32 t = kzv_select_f32(steep, run, rise) / kzv_select_f32(steep, rise, run);
+  t = kzv_select_f32(kzv_eq_f32(rise, run), kzv_sgn_f32(run), t); // two zeros or two infinities
+  kzv_f32 z = t * t, rest = KZR_POLYNOMIAL(_f32, z,
+      -0.00238699722f, 0.0135077713f, -0.0358715393f, 0.0625016913f, -0.0865688026f,
+      0.110337645f, -0.142785683f, 0.199997395f, -0.333333313f);
+  kzv_f32 angle = KZR_MUL_ADD(_f32, t * z, rest, t);
+  angle = kzv_select_f32(steep, 1.57079633f - angle, angle);
+  angle = kzv_select_f32(KZR_IS(_i32, (kzv_i32)x, _lt, 0), 3.14159265f - angle, angle);
+  return kzv_copysign_f32(angle, y);
+}
+
+// The other side of a right triangle whose hypotenuse is 1.
+KZ_INLINE kzv_f32 kzv_other_side_f32(kzv_f32 a) {
+  kzv_f64 x = kzv_f64_f32(a);
+  return kzv_sqrt_f32(kzv_f32_f64(kzv_sub_f64(kzv_splat_f64(1), kzv_mul_f64(x, x))));
+}
+
+KZV_UNARY(_atan, _f32, _f32, kzv_atan2_f32(a, kzv_splat_f32(1)))
+KZV_UNARY(_asin, _f32, _f32, kzv_atan2_f32(a, kzv_other_side_f32(a)))
+KZV_UNARY(_acos, _f32, _f32, kzv_atan2_f32(kzv_other_side_f32(a), a))
+
+// f64 has the digits to spare for a plain formula in `x`. Below `tiny`, the result is the argument.
+#define KZV_THROUGH_F64(name, tiny, formula)                                                 \
+  KZV_OUT_OF_LINE kzv_f32 kzv##name##_f32(kzv_f32 a) {                                       \
+    kzv_f64 x = kzv_f64_f32(a);                                                              \
+    return kzv_select_f32(KZR_IS(_f32, kzv_abs_f32(a), _lt, tiny), a, kzv_f32_f64(formula)); \
+  }
+#define KZV_HYPERBOLIC(combine) \
+  kzv_mul_f64(combine(kzv_exp_f64(x), kzv_exp_f64(kzv_neg_f64(x))), kzv_splat_f64(0.5))
+KZV_THROUGH_F64(_tan, 0, kzv_div_f64(kzv_sin_f64(x), kzv_cos_f64(x)))
+KZV_THROUGH_F64(_log1p, 0x1p-26f, kzv_log_f64(kzv_add_f64(x, kzv_splat_f64(1))))
+KZV_THROUGH_F64(_sinh, 0x1p-13f, KZV_HYPERBOLIC(kzv_sub_f64))
+KZV_THROUGH_F64(_cosh, 0, KZV_HYPERBOLIC(kzv_add_f64))
+KZV_THROUGH_F64(_cbrt, 0, kzv_copysign_f64(kzv_exp_f64(kzv_div_f64(kzv_log_f64(kzv_abs_f64(x)),
+                                                                   kzv_splat_f64(3))), x))
+
+KZV_OUT_OF_LINE kzr_f64 kzr_tanh_f64(kzr_f64 x) {
+  kzr_f64 size = KZR_ABS(_f64, _u64, x), z = x * x, far = 1 - 2 / (kzr_exp_f64(size + size) + 1);
+  kzr_f64 near = size * KZR_POLYNOMIAL(_f64, z,
+      6.479872918951109e-06, -3.1190227437815513e-05, 9.256153036516744e-05,
+      -0.00023758584039791723, 0.0005896591704308033, -0.00145577511739838,
+      0.003592121713787555, -0.008863235100297065, 0.021869488518873555,
+      -0.05396825396789384, 0.1333333333333304, -0.3333333333333333, 1);
+  return KZR_COPYSIGN(_f64, _u64, KZR_SELECT(_f64, KZR_IS(_f64, size, _lt, 0.625), near, far), x);
+}
+KZV_UNARY_PAIR(_tanh, _f64, kzr_tanh_f64(a))
+
 // The rest, from the C library
 
 #define KZV_FROM_LIBRARY(T)                                                              \
-  KZV_BY_LANE_1(_cbrt, T, T) KZV_BY_LANE_1(_log1p, T, T) KZV_BY_LANE_1(_tan, T, T)       \
   KZV_BY_LANE_1(_sinpi, T, T) KZV_BY_LANE_1(_cospi, T, T) KZV_BY_LANE_1(_tanpi, T, T)    \
-  KZV_BY_LANE_1(_asin, T, T) KZV_BY_LANE_1(_acos, T, T) KZV_BY_LANE_1(_atan, T, T)       \
   KZV_BY_LANE_1(_asinh, T, T) KZV_BY_LANE_1(_acosh, T, T) KZV_BY_LANE_1(_atanh, T, T)    \
-  KZV_BY_LANE_1(_sinh, T, T) KZV_BY_LANE_1(_cosh, T, T)                                  \
   KZV_BY_LANE_1(_gamma, T, T) KZV_BY_LANE_1(_lgamma, T, T)                               \
-  KZV_BY_LANE_2(_mod, T) KZV_BY_LANE_2(_atan2, T) KZV_BY_LANE_2(_hypot, T)               \
+  KZV_BY_LANE_2(_mod, T) KZV_BY_LANE_2(_hypot, T)                                        \
   KZV_BY_LANE_2(_nextafter, T)                                                           \
   KZ_INLINE kzv##T kzv_ldexp##T(kzv##T a, kzv_i32 b) {                                   \
     return KZV_BY_LANE(T, kzv_lanes##T x = {a}, kz_ldexp##T(x.at[kz_lane], b[kz_lane])); \
@@ -250,7 +300,11 @@ KZ_INLINE kzv_f32 kzv_erfc_f32(kzv_f32 x) {
 KZV_FROM_LIBRARY(_f32)
 KZV_FROM_LIBRARY(_f64)
 KZV_BY_LANE_1(_log10, _f64, _f64)
-KZV_BY_LANE_1(_tanh, _f64, _f64)
+KZV_BY_LANE_2(_atan2, _f64)
+KZV_BY_LANE_1(_cbrt, _f64, _f64) KZV_BY_LANE_1(_log1p, _f64, _f64)
+KZV_BY_LANE_1(_tan, _f64, _f64) KZV_BY_LANE_1(_asin, _f64, _f64)
+KZV_BY_LANE_1(_acos, _f64, _f64) KZV_BY_LANE_1(_atan, _f64, _f64)
+KZV_BY_LANE_1(_sinh, _f64, _f64) KZV_BY_LANE_1(_cosh, _f64, _f64)
 KZV_BY_LANE_1(_erf, _f64, _f64)
 KZV_BY_LANE_1(_erfc, _f64, _f64)
 

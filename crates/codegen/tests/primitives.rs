@@ -93,7 +93,8 @@ impl Function {
         let pairs = seconds.iter().flat_map(|&b| firsts.iter().map(move |&a| (a, b)));
         let mut cases: Vec<_> =
             pairs.zip(thirds.iter().rev().cycle()).map(|((a, b), &c)| [a, b, c]).collect();
-        let own = matches!(self.op, Exp | Log | Log2 | Log10 | Sin | Cos | Tanh | Erf | Erfc | Pow);
+        let own = matches!(self.op, Exp | Log | Log2 | Log10 | Sin | Cos | Tanh | Erf | Erfc | Pow)
+            || matches!(self.op, Tan | Asin | Acos | Atan | Atan2 | Log1p | Sinh | Cosh | Cbrt);
         let total = (cases.len() + if own && self.ty.is_float() { 20_000 } else { 50 })
             .next_multiple_of(16);
         for n in cases.len()..total {

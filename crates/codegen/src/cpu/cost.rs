@@ -46,6 +46,9 @@ fn primitive(op: PrimOp, ty: PrimType, args: &[Atom]) -> (f64, bool) {
         Div | Sqrt | Rsqrt => (6.0, true),
         Exp | Log | Sin | Cos => (25.0, true),
         Erf | Erfc | Tanh | Log2 | Log10 | Pow if ty == PrimType::F32 => (40.0, true),
+        Atan | Atan2 | Asin | Acos if ty == PrimType::F32 => (40.0, true),
+        Tan | Log1p | Sinh | Cosh | Cbrt if ty == PrimType::F32 => (60.0, true),
+        Tanh | Log2 if ty == PrimType::F64 => (40.0, true),
         Pow | Mod | Cbrt | Log2 | Log10 | Log1p | Tan | Sinpi | Cospi | Tanpi | Asin | Acos
         | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Gamma | Lgamma | Erf | Erfc
         | Atan2 | Hypot | Nextafter | Ldexp => (40.0, false),
