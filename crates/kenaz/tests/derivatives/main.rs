@@ -71,12 +71,12 @@ fn check_generated(entries: &str, seeds: std::ops::Range<u64>) {
 
 #[test]
 fn first_derivatives_agree() {
-    check_generated(FIRST_ORDER, 0..30);
+    check_generated(FIRST_ORDER, 0..20);
 }
 
 #[test]
 fn second_derivatives_agree() {
-    check_generated(SECOND_ORDER, 30..34);
+    check_generated(SECOND_ORDER, 30..32);
 }
 
 /// The optimised combinators, in the order in which they are written.

@@ -159,13 +159,16 @@ pub(super) fn sum(
     })[0]
 }
 
-/// The arrays after a write at each point of a space. `write` gives its indices and values.
+/// The indices and the values of a write.
+pub(super) type Written = (Vec<Atom>, Vec<Atom>);
+
+/// The arrays after a write at each point of a space.
 pub(super) fn scatter(
     b: &mut Builder,
     arrays: &[Var],
     operator: Option<Operator>,
     sizes: &[Atom],
-    write: &mut dyn FnMut(&mut Builder, &[Atom]) -> (Vec<Atom>, Vec<Atom>),
+    write: &mut dyn FnMut(&mut Builder, &[Atom]) -> Written,
 ) -> Vec<Var> {
     let (handle, index) = (b.tables.var(Type::Accumulator), b.tables.var(Type::SIZE));
     let body = b.body(|b| {

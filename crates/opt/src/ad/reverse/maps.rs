@@ -19,7 +19,8 @@ impl Sweep<'_, '_> {
         let (joined, rest) = stmt.results.split_at(seg.total_count());
         let mapped = &rest[..seg.mapped().len()];
         let adjoints: Vec<Adjoint> = mapped.iter().map(|&array| self.remove(array)).collect();
-        if let Some(row) = only_row(&adjoints).filter(|_| mapped.len() == stmt.results.len()) {
+        let only_maps = mapped.len() == stmt.results.len() && !self.writes_outside(stmt);
+        if let Some(row) = only_row(&adjoints).filter(|_| only_maps) {
             return self.reverse_iteration(stmt, seg, row, adjoints);
         }
         for (target, results) in seg.targets.iter().zip(target_results(seg, &stmt.results)) {

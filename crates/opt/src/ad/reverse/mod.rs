@@ -114,13 +114,18 @@ impl Sweep<'_, '_> {
 
     /// Whether any adjoint can pass through the statement.
     fn matters(&self, stmt: &Stmt) -> bool {
+        stmt.results.iter().any(|&result| self.is_active(result)) || self.writes_outside(stmt)
+    }
+
+    /// Whether it writes an active value to the target of an enclosing map.
+    fn writes_outside(&self, stmt: &Stmt) -> bool {
         let mut writes = |stmt: &Stmt| match &stmt.op {
             Op::Write { handle, values, .. } => {
                 self.written.contains_key(handle) && values.iter().any(|&v| self.is_active(v))
             }
             _ => false,
         };
-        stmt.results.iter().any(|&result| self.is_active(result)) || stmt.any(&mut writes)
+        !self.written.is_empty() && stmt.any(&mut writes)
     }
 
     fn run(&mut self, stmt: &Stmt) -> Option<Tape> {
@@ -139,8 +144,7 @@ impl Sweep<'_, '_> {
 
     fn reverse(&mut self, stmt: &Stmt, tape: Option<Tape>) {
         let has_adjoint = stmt.results.iter().any(|&result| self.has_adjoint(result));
-        let writes = !self.written.is_empty() && self.matters(stmt);
-        if !has_adjoint && !writes {
+        if !has_adjoint && !self.writes_outside(stmt) {
             return;
         }
         match (&stmt.op, tape) {
@@ -222,7 +226,7 @@ impl Sweep<'_, '_> {
             let mut part = read_view(self.b, seed, view, value);
             if is_array(part, self.b.tables) {
                 // Otherwise all of the seed would be copied, to keep the part from being cleared.
-                part = self.b.bind(self.b.tables.type_of(part), Op::Copy(part)).into();
+                part = self.b.bind(self.b.tables.type_of(part), Op::Copy(part));
             }
             self.add_dense(value, part.into());
         }
