@@ -124,7 +124,7 @@ fn update(generator: &mut Generator, scope: &Scope, ty: &Type) -> Option<Node> {
     let head = match steps {
         Some(steps) => {
             let counter = generator.bind(&mut inner, &I64);
-            format!("loop {array} = copy $0 for {counter} < {} do", steps.value())
+            format!("loop ({array}: *{ty}) = copy $0 for {counter} < {} do", steps.value())
         }
         None => format!("let {array} = copy $0 in"),
     };

@@ -37,6 +37,8 @@ type Rule = fn(&mut Generator, &Scope, &Type) -> Option<Node>;
 
 struct Generator {
     rng: Rng,
+    /// Each as often as its weight says.
+    rules: Vec<Rule>,
     variables: usize,
     read: HashSet<String>,
     /// How many more rules may be applied, before only leaves are made.
@@ -44,8 +46,7 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> Case {
-    let mut generator =
-        Generator { rng: Rng::with_seed(seed), variables: 0, read: HashSet::new(), fuel: 0 };
+    let mut generator = Generator::new(seed);
     let bounds =
         generator.pick(&[[4100, 5, 3], [257, 33, 3], [70, 70, 5], [70, 17, 8], [17, 17, 17]]);
     let sizes =
@@ -85,6 +86,16 @@ pub fn generate(seed: u64) -> Case {
 }
 
 impl Generator {
+    /// Leaves out some rules, so that the others meet more often than they would among all.
+    fn new(seed: u64) -> Generator {
+        let mut rng = Rng::with_seed(seed);
+        let all = [scalars::RULES, arrays::RULES, control::RULES, operators::RULES, checks::RULES];
+        let omitted = rng.u8(..4);
+        let kept = all.concat().into_iter().filter(|_| rng.u8(..5) >= omitted);
+        let rules = kept.flat_map(|(weight, rule)| std::iter::repeat_n(rule, weight)).collect();
+        Generator { rng, rules, variables: 0, read: HashSet::new(), fuel: 0 }
+    }
+
     fn whole_expression(&mut self, scope: &Scope, ty: &Type) -> Node {
         self.fuel = self.rng.usize(2..14);
         self.demanded(scope, ty)
@@ -106,18 +117,13 @@ impl Generator {
 
     fn apply_rule(&mut self, scope: &Scope, ty: &Type) -> Node {
         self.fuel -= 1;
-        let rules =
-            [scalars::RULES, arrays::RULES, control::RULES, operators::RULES, checks::RULES]
-                .concat();
-        let total: usize = rules.iter().map(|(weight, _)| weight).sum();
-        loop {
-            let lot = self.rng.usize(..total);
-            let mut weighted =
-                rules.iter().flat_map(|&(weight, rule)| std::iter::repeat_n(rule, weight));
-            if let Some(node) = weighted.nth(lot).and_then(|rule| rule(self, scope, ty)) {
+        for _ in 0..self.rules.len() {
+            let rule = self.rules[self.rng.usize(..self.rules.len())];
+            if let Some(node) = rule(self, scope, ty) {
                 return node;
             }
         }
+        self.leaf(scope, ty)
     }
 
     fn fresh(&mut self) -> String {
