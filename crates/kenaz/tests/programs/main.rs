@@ -135,7 +135,7 @@ fn run_cases(
         judge_all(&blocks.cases, |name, case| {
             let output =
                 if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
-            let mut command = Command::new(&executable);
+            let mut command = command_for(&executable);
             command.args([output, "-e", name]).args(options).envs(environment.iter().cloned());
             execute(&mut command, &case.input)
         })
@@ -151,6 +151,14 @@ fn compile(program: &Program, backend: Backend) -> Result<TempPath, Failed> {
     let executable = tempfile::NamedTempFile::new()?.into_temp_path();
     program.compile(Options { backend, safe: false })?.write_executable(&executable)?;
     Ok(executable)
+}
+
+/// `KENAZ_RUNNER` names an emulator, for what a cross compiler in `CC` has made.
+fn command_for(executable: &Path) -> Command {
+    let Some(runner) = std::env::var_os("KENAZ_RUNNER") else { return Command::new(executable) };
+    let mut command = Command::new(runner);
+    command.arg(executable);
+    command
 }
 
 fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
