@@ -66,9 +66,15 @@ impl<'a> Lowerer<'a> {
             valid = self.b.and(valid, advances);
             stride = self.distance(before, after);
         }
-        let certs = self.check(valid, Guards::Size, range_message(start, second, end, kind));
+        let mut certs = self.check(valid, Guards::Size, range_message(start, second, end, kind));
         let distance = self.distance(low, high);
         let reach = if kind == RangeKind::Through { self.b.add(distance, 1) } else { distance };
+        if self.b.tables.element(start).bits() == 64 && reach != end {
+            // A span of 2^63 or more wraps.
+            let (near, countable) = (self.b.le(0, distance), self.b.le(0, reach));
+            let fits = self.b.and(near, countable);
+            certs.extend(self.check(fits, Guards::Size, range_message(start, second, end, kind)));
+        }
         let length = self.count_steps(reach, stride, &certs);
         let ty = self.b.tables.element(start);
         let step = match second {

@@ -144,7 +144,8 @@ impl<'a> Lowerer<'a> {
         let end = end.unwrap_or_else(|| self.choose(backwards, (-1).into(), size));
         let (low, high) = self.ordered(backwards, start, end);
         let reach = if is_whole { size } else { self.b.sub(high, low) };
-        let magnitude = self.b.prim(PrimOp::Abs, PrimType::I64, &[stride]);
+        let negatable = self.b.max(stride, -i64::MAX);
+        let magnitude = self.b.prim(PrimOp::Abs, PrimType::I64, &[negatable]);
         let magnitude = self.b.max(magnitude, 1);
         let length = self.count_steps(reach, magnitude, &[]);
         selection.steps.push(Step { axis: selection.start.len(), stride });

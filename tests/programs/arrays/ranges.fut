@@ -14,6 +14,13 @@
 -- input { 102i8 99i8 } output { [102i8, 101i8, 100i8] }
 -- input { 5i8 5i8 } output { empty([0]i8) }
 
+-- ==
+-- entry: count
+-- input { -2i64 2i64 } output { 5i64 }
+-- compiled input { -9223372036854775807i64 9223372036854775807i64 } error: Range
+
+entry count (first: i64) (last: i64) = length (first...last)
+
 entry through (first: i32) (second: i32) (last: i32) = first..second...last
 
 entry narrow (first: i8) (second: i8) (end: i8) = first..second..<end

@@ -12,6 +12,7 @@
 -- entry: every
 -- input { [1, 2, 3, 4, 5] 2i64 } output { [1, 3, 5] }
 -- input { [1, 2, 3, 4, 5] -2i64 } output { [5, 3, 1] }
+-- input { [1, 2, 3] -9223372036854775808i64 } output { [3] }
 -- input { empty([0]i32) -2i64 } output { empty([0]i32) }
 
 -- ==
