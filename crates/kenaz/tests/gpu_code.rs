@@ -40,6 +40,12 @@ fn an_inner_fold_gets_a_segmented_version() {
 }
 
 #[test]
+fn long_temporary_rows_need_not_be_stored_for_the_whole_nest() {
+    let source = "def main = map (\\x -> i64.sum (scan (+) 0 (map (+ x) (iota 256))))";
+    assert_eq!(kernels(source), ["SegMap1", "SegScan2", "SegRed2"]);
+}
+
+#[test]
 fn a_loop_moves_outside_the_nest() {
     let found = kernels("def main k (a: [][]i32) = map (iterate k (scan (+) 0)) a");
     assert_eq!(found, ["SegMap1", "SegScan2"]);

@@ -148,7 +148,7 @@ pub(super) fn version(work: &Work, b: &Builder) -> Version {
     if !body.any(&mut |stmt| is_sequential_array_loop(stmt, tables)) {
         let mut bound = VarSet::default();
         body.walk(&mut |stmt| bound.extend(stmt.results.iter().chain(stmt.op.binders())));
-        parallel.iter().for_each(|stmt| rows.extend(long_rows(stmt, work, tables)));
+        parallel.iter().for_each(|stmt| rows.extend(long_rows(stmt, work, gives_rows, tables)));
         rows.retain(|&size| {
             !work.nest.varies(size) && !size.as_var().is_some_and(|v| bound.contains(&v))
         });
@@ -168,14 +168,17 @@ fn is_sequential_array_loop(stmt: &Stmt, tables: &Tables) -> bool {
 }
 
 /// The sizes of the inner axes along which one thread would read or write a row of its own.
-fn long_rows(stmt: &Stmt, work: &Work, tables: &Tables) -> Vec<Atom> {
+///
+/// Arrays that never leave a thread do not count. They are interleaved, and exist only for the threads
+/// that are running, where distribution would store them for the whole nest.
+fn long_rows(stmt: &Stmt, work: &Work, gives_rows: bool, tables: &Tables) -> Vec<Atom> {
     let mut whole = work.body.clone();
     work.nest.close(&mut whole, tables);
     let mut rows = Vec::new();
     stmt.walk(&mut |stmt| {
         if let Op::Seg(seg) = &stmt.op {
-            let writes =
-                !seg.mapped().is_empty() || seg.body.any(&mut |s| matches!(s.op, Op::Write { .. }));
+            let writes = gives_rows && !seg.mapped().is_empty()
+                || seg.body.any(&mut |s| matches!(s.op, Op::Write { .. }));
             if writes || walks_own_row(&whole, &work.nest.axes, seg.last_axis().index, tables) {
                 rows.push(seg.last_axis().size);
             }
