@@ -19,4 +19,4 @@ pub use program::*;
 pub use rename::Substitution;
 pub use seg::*;
 pub use verify::{Stage, verify};
-pub use walk::VarSet;
+pub use walk::{VarSet, callees};

@@ -3,7 +3,9 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{Atom, Body, Fold, Fragment, LoopForm, Memory, Mode, Op, Stmt, Tables, Var};
+use crate::{
+    Atom, Body, Fold, Fragment, FunctionId, LoopForm, Memory, Mode, Op, Stmt, Tables, Var,
+};
 
 /// A set that iterates in the order of insertion, so that output is reproducible.
 pub type VarSet = IndexSet<Var, FxBuildHasher>;
@@ -277,4 +279,17 @@ fn free_vars(stmts: &[Stmt], results: &[Atom], tables: &Tables) -> VarSet {
     used.extend(results.iter().filter_map(|atom| atom.as_var()));
     used.retain(|var| !bound.contains(var));
     used
+}
+
+/// The functions that these statements call, once for each call.
+pub fn callees(stmts: &[Stmt]) -> Vec<FunctionId> {
+    let mut callees = Vec::new();
+    for stmt in stmts {
+        stmt.walk(&mut |stmt| {
+            if let Op::Call(callee, _) = stmt.op {
+                callees.push(callee);
+            }
+        });
+    }
+    callees
 }

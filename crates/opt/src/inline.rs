@@ -6,12 +6,11 @@
 use indexmap::IndexMap;
 use kenaz_ir::{
     Attributes, Body, Function, FunctionId, Op, Origin, Program, Stmt, Substitution, Tables, Type,
-    Var,
+    Var, callees,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{builder_at, define, guard};
-use crate::inspect::callees;
 
 /// A scalar function of more statements than this is worth sharing.
 const LARGE: usize = 250;

@@ -1,7 +1,7 @@
 //! Questions about statements that several passes ask.
 
 use kenaz_base::PrimOp;
-use kenaz_ir::{Atom, Body, FunctionId, Op, Program, Stmt, Tables, Type, Var, View};
+use kenaz_ir::{Atom, Body, FunctionId, Op, Program, Stmt, Tables, Type, Var, View, callees};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Whether it is a scalar operation that is harmless whatever its operands hold.
@@ -46,19 +46,6 @@ pub(crate) fn within_row(view: &View, index: Var) -> Option<View> {
         view.steps.iter_mut().for_each(|step| step.axis -= 1);
         view
     })
-}
-
-/// The functions that these statements call, once for each call.
-pub(crate) fn callees(stmts: &[Stmt]) -> Vec<FunctionId> {
-    let mut callees = Vec::new();
-    for stmt in stmts {
-        stmt.walk(&mut |stmt| {
-            if let Op::Call(callee, _) = stmt.op {
-                callees.push(callee);
-            }
-        });
-    }
-    callees
 }
 
 /// Knows which statements must run even if nothing uses their results. Writes are not among them:

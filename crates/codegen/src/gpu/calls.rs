@@ -1,24 +1,12 @@
 //! Which functions a piece of code can reach, and the constants that kernels must hand to them.
 
 use indexmap::IndexSet;
-use kenaz_ir::{Atom, FunctionId, Op, Program, Stmt, VarSet};
+use kenaz_ir::{Atom, FunctionId, Op, Program, Stmt, VarSet, callees};
 use rustc_hash::FxHashMap;
 
 use crate::c::module;
 
 pub struct Calls(FxHashMap<FunctionId, Vec<FunctionId>>);
-
-fn callees(stmts: &[Stmt]) -> Vec<FunctionId> {
-    let mut callees = Vec::new();
-    for stmt in stmts {
-        stmt.walk(&mut |stmt| {
-            if let Op::Call(callee, _) = stmt.op {
-                callees.push(callee);
-            }
-        });
-    }
-    callees
-}
 
 impl Calls {
     pub fn of(program: &Program) -> Calls {

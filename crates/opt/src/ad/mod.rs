@@ -7,12 +7,12 @@ mod functions;
 mod reverse;
 
 use kenaz_base::Diagnostic;
-use kenaz_ir::{Atom, Body, Derivative, FunctionId, Mode, Op, Program, Stmt, Tables};
+use kenaz_ir::{Atom, Body, Derivative, FunctionId, Mode, Op, Program, Stmt, Tables, callees};
 use rustc_hash::FxHashSet;
 
 use crate::array_folds::expand_fold;
 use crate::edit::{builder_at, define, for_each_body, guard};
-use crate::inspect::{callees, is_array};
+use crate::inspect::is_array;
 use crate::simplify;
 use functions::Context;
 
