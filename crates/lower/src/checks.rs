@@ -11,6 +11,8 @@ use crate::shape::{Filling, Sizes};
 use crate::value::{Extent, Shape, Value};
 use crate::{Lowered, Lowerer, Stop};
 
+const FALSE: &str = "Assertion is false: ";
+
 #[derive(Default)]
 pub struct Message(Vec<Fragment>);
 
@@ -41,6 +43,16 @@ impl Message {
 pub enum Guards {
     Value,
     Size,
+}
+
+fn make_optional(stmt: &mut ir::Stmt) {
+    // A check of a size stays, since a trace or a write may depend on that size.
+    if let Op::Assert(assert) = &mut stmt.op
+        && matches!(&assert.message[..], [Fragment::Text(text), ..] if text.starts_with(FALSE))
+    {
+        assert.required = false;
+    }
+    stmt.op.bodies_mut().into_iter().flat_map(|body| &mut body.stmts).for_each(make_optional);
 }
 
 impl<'a> Lowerer<'a> {
@@ -114,7 +126,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn assertion(&mut self, condition: &'a Exp, text: &str, body: &'a Exp) -> Lowered<Value> {
         let condition = self.atom(condition)?;
-        let message = Message::new("Assertion is false: ").text(text);
+        let message = Message::new(FALSE).text(text);
         let certs = self.check(condition, Guards::Value, message);
         if certs.is_empty() {
             return self.exp(body);
@@ -131,6 +143,12 @@ impl<'a> Lowerer<'a> {
                 other
             }
         }
+    }
+
+    /// Lets `assert`s go with the statements from `first` on, whose value nothing can see.
+    /// Programs rely on `let _ = assert …` costing nothing and never failing, as in Futhark.
+    pub fn discard_from(&mut self, first: usize) {
+        self.b.stmts[first..].iter_mut().for_each(make_optional);
     }
 
     /// Whether each use of the value is a use of a variable at run time.

@@ -69,7 +69,11 @@ impl<'a> Lowerer<'a> {
             ExpKind::Lambda(function) => self.closure(function),
             ExpKind::Block(bindings, last) => {
                 for (pattern, exp) in bindings {
+                    let first = self.b.stmts.len();
                     self.exp(exp).map(|value| self.bind(pattern, &value))?;
+                    if let kenaz_sema::typed::Pattern::Wildcard = pattern {
+                        self.discard_from(first);
+                    }
                 }
                 self.exp(last)
             }
