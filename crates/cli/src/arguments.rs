@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, ValueEnum};
 use kenaz::Backend;
 
+use crate::compile::Compile;
+use crate::run::Run;
+
 /// A compiler for the data-parallel array language Futhark
 #[derive(Parser)]
 #[command(name = "kenaz", version)]
@@ -55,54 +58,6 @@ pub struct Source {
     /// Treat warnings as errors
     #[arg(long = "Werror")]
     pub warnings_are_errors: bool,
-}
-
-#[derive(Args)]
-pub struct Compile {
-    #[command(flatten)]
-    pub source: Source,
-    /// Where to put the executable [default: FILE without its extension]
-    #[arg(short)]
-    pub output: Option<PathBuf>,
-    /// Keep the checks that #[unsafe] would omit
-    #[arg(long)]
-    pub safe: bool,
-}
-
-#[derive(Args)]
-pub struct Run {
-    #[command(flatten)]
-    pub source: Source,
-    /// Futhark literals, such as 3 or '[1, 2.5]'; if none is given, they come from standard input
-    #[arg(value_name = "ARG")]
-    pub arguments: Vec<String>,
-    /// The entry point to run
-    #[arg(short, long = "entry-point", value_name = "ENTRY", default_value = "main")]
-    pub entry: String,
-    /// What to compile for
-    #[arg(long, default_value = "multicore")]
-    pub backend: BackendName,
-    /// Use the interpreter, which needs no C compiler
-    #[arg(long, conflicts_with_all = ["backend", "num_threads"])]
-    pub interpret: bool,
-    /// Save the result, a two-dimensional array, as a PNG picture
-    #[arg(short = 'o', value_name = "PICTURE.png", conflicts_with_all = ["binary", "quiet"])]
-    pub picture: Option<PathBuf>,
-    /// Print the results in the binary format
-    #[arg(short, long = "binary-output")]
-    pub binary: bool,
-    /// Do not print the results
-    #[arg(short = 'n', long = "no-print-result")]
-    pub quiet: bool,
-    /// How many threads to use [default: one for each core]
-    #[arg(long, value_name = "N")]
-    pub num_threads: Option<u16>,
-    /// Set the tuning parameters of compiled code, from lines of NAME=N
-    #[arg(long, value_name = "FILE")]
-    pub tuning: Option<PathBuf>,
-    /// Keep the checks that #[unsafe] would omit
-    #[arg(long)]
-    pub safe: bool,
 }
 
 #[derive(Args)]

@@ -1,15 +1,16 @@
 //! The `kenaz` command.
 
 mod arguments;
+mod compile;
 mod run;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use kenaz::{Backend, Error, Options, Program, Report};
 
-use arguments::{Command, Compile, Dev, Source};
+use arguments::{Command, Dev, Source};
+use compile::compile;
 
 fn main() -> ExitCode {
     let outcome = match Command::from_environment() {
@@ -74,32 +75,6 @@ fn explain(source: &Source) -> Result<ExitCode, Error> {
     };
     print(format!("{text}\n").as_bytes())?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {
-    let Compile { source, output, safe } = request;
-    let program = load(source)?;
-    let output = output.clone().unwrap_or_else(|| source.file.with_extension(""));
-    check_output(&output, &source.file)?;
-    let compiled = program.compile(Options { backend, safe: *safe })?;
-    warn(source, compiled.warnings())?;
-    compiled.write_executable(&output)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Says what is wrong with a path to write to, before the work is done.
-fn check_output(output: &Path, source: &Path) -> Result<(), Error> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let why = if output.canonicalize().is_ok_and(|path| source.canonicalize().ok() == Some(path)) {
-        "it is the program's source"
-    } else if output.is_dir() {
-        "it is a folder"
-    } else if folder.is_some_and(|folder| !folder.is_dir()) {
-        "its folder does not exist"
-    } else {
-        return Ok(());
-    };
-    Err(Error::Input(format!("Cannot write {}: {why}. Choose a path with -o.", output.display())))
 }
 
 fn dev(request: &Dev) -> Result<ExitCode, Error> {

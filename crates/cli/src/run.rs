@@ -1,12 +1,49 @@
 //! `kenaz run`: from a program and its arguments to results or a picture.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
 
+use clap::Args;
 use kenaz::{EntryPoint, Error, Options, Program, Value};
 
-use crate::arguments::Run;
+use crate::arguments::{BackendName, Source};
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub source: Source,
+    /// Futhark literals, such as 3 or '[1, 2.5]'; if none is given, they come from standard input
+    #[arg(value_name = "ARG")]
+    pub arguments: Vec<String>,
+    /// The entry point to run
+    #[arg(short, long = "entry-point", value_name = "ENTRY", default_value = "main")]
+    pub entry: String,
+    /// What to compile for
+    #[arg(long, default_value = "multicore")]
+    pub backend: BackendName,
+    /// Use the interpreter, which needs no C compiler
+    #[arg(long, conflicts_with_all = ["backend", "num_threads"])]
+    pub interpret: bool,
+    /// Save the result, a two-dimensional array, as a PNG picture
+    #[arg(short = 'o', value_name = "PICTURE.png", conflicts_with_all = ["binary", "quiet"])]
+    pub picture: Option<PathBuf>,
+    /// Print the results in the binary format
+    #[arg(short, long = "binary-output")]
+    pub binary: bool,
+    /// Do not print the results
+    #[arg(short = 'n', long = "no-print-result")]
+    pub quiet: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub num_threads: Option<u16>,
+    /// Set the tuning parameters of compiled code, from lines of NAME=N
+    #[arg(long, value_name = "FILE")]
+    pub tuning: Option<PathBuf>,
+    /// Keep the checks that #[unsafe] would omit
+    #[arg(long)]
+    pub safe: bool,
+}
 
 pub fn run(request: &Run) -> Result<ExitCode, Error> {
     let program = crate::load(&request.source)?;
@@ -135,7 +172,7 @@ fn check_picture(path: &Path, request: &Run, entry: &EntryPoint) -> Result<(), E
         let name = &request.entry;
         return Err(Error::Input(format!("To make a picture, `{name}` must return one array.")));
     }
-    crate::check_output(path, &request.source.file)
+    crate::compile::check_output(path, &request.source.file)
 }
 
 fn save_picture(path: &Path, value: &Value) -> Result<(), Error> {

@@ -2,55 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-macro_rules! embed {
-    ($($path:literal,)*) => { &[$(($path, include_str!(concat!("../runtime/", $path))),)*] };
-}
-
-const FILES: &[(&str, &str)] = embed![
-    "failure.c",
-    "gpu/cuda.c",
-    "gpu/cuda_api.h",
-    "gpu/device.c",
-    "gpu/device_memory.c",
-    "gpu/driver.h",
-    "gpu/gpu.c",
-    "gpu/gpu.h",
-    "gpu/kernels/bins.h",
-    "gpu/kernels/block_scan.h",
-    "gpu/kernels/common.h",
-    "gpu/kernels/cuda.h",
-    "gpu/kernels/light_map.h",
-    "gpu/kernels/map.h",
-    "gpu/kernels/needs_f64.h",
-    "gpu/kernels/opencl.h",
-    "gpu/kernels/reduce.h",
-    "gpu/kernels/scan.h",
-    "gpu/kernels/tile.h",
-    "gpu/kernels/transpose.h",
-    "gpu/launch.h",
-    "gpu/nvrtc.c",
-    "gpu/opencl.c",
-    "gpu/opencl_api.h",
-    "gpu/operations.c",
-    "internal.h",
-    "main.c",
-    "memory.c",
-    "options.c",
-    "parallel.h",
-    "profile.c",
-    "runtime.c",
-    "runtime.h",
-    "scalar.h",
-    "threads.c",
-    "value_print.c",
-    "value_read.c",
-    "vector.h",
-    "vector_arithmetic.h",
-    "vector_avx512.h",
-    "vector_generic.h",
-    "vector_math.h",
-    "vector_memory.h",
-];
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
 
 /// These files, each with its quoted includes in place. No file appears twice.
 pub fn join(paths: &[&str]) -> String {
