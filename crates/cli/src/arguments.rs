@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use kenaz::Backend;
+use kenaz_driver::Backend;
 
 use crate::compile::Compile;
 use crate::run::Run;

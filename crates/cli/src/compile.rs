@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use kenaz::{Backend, Error, Options};
+use kenaz_driver::{Backend, Error, Options};
 
 use crate::arguments::Source;
 use crate::{load, warn};

@@ -7,7 +7,7 @@ mod run;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use kenaz::{Backend, Error, Options, Program, Report};
+use kenaz_driver::{Backend, Error, Options, Program, Report};
 
 use arguments::{Command, Dev, Source};
 use compile::compile;

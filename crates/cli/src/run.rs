@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
 
 use clap::Args;
-use kenaz::{EntryPoint, Error, Options, Program, Value};
+use kenaz_driver::{EntryPoint, Error, Options, Program, Value};
 
 use crate::arguments::{BackendName, Source};
 
@@ -124,7 +124,7 @@ fn run_compiled(
     match (output.status.code(), &request.picture) {
         (None, _) => Err(Error::Failure(format!("The program was stopped by {}.", output.status))),
         (Some(0), Some(picture)) => {
-            let results = kenaz::read_values(&output.stdout);
+            let results = kenaz_driver::read_values(&output.stdout);
             save_picture(
                 picture,
                 &results.map_err(|error| Error::Internal(error.to_string()))?[0],
@@ -177,6 +177,6 @@ fn check_picture(path: &Path, request: &Run, entry: &EntryPoint) -> Result<(), E
 
 fn save_picture(path: &Path, value: &Value) -> Result<(), Error> {
     let cannot = |why: String| format!("Cannot write {}: {why}.", path.display());
-    let png = kenaz::encode_png(value).map_err(|why| Error::Input(cannot(why)))?;
+    let png = kenaz_driver::encode_png(value).map_err(|why| Error::Input(cannot(why)))?;
     std::fs::write(path, png).map_err(|error| Error::System(cannot(error.to_string())))
 }

@@ -1,7 +1,7 @@
 //! What the optimiser fuses and removes. Each program's optimised form must also agree with the
 //! interpreter.
 
-use kenaz::{Backend, Options, Program, Value};
+use kenaz_driver::{Backend, Options, Program, Value};
 
 const OPTIONS: Options = Options { backend: Backend::Multicore, safe: false };
 const LAST_PASS: &str = "insert-copies";
@@ -17,7 +17,7 @@ fn optimise(source: &str, inputs: &[&str]) -> Optimised {
     let program = Program::load(&path).unwrap_or_else(|error| panic!("{error}"));
     let text = program.show_ir(OPTIONS, LAST_PASS).unwrap_or_else(|error| panic!("{error}"));
     let main = program.entry_point("main").unwrap();
-    let describe = |outcome: Result<Vec<Value>, kenaz::Error>| match outcome {
+    let describe = |outcome: Result<Vec<Value>, kenaz_driver::Error>| match outcome {
         Ok(values) => values.iter().map(Value::to_string).collect::<Vec<_>>().join(" "),
         Err(error) => error.to_string().lines().next().unwrap_or_default().to_string(),
     };

@@ -3,7 +3,7 @@
 
 mod generate;
 
-use kenaz::{Backend, Error, Options, Program, Value};
+use kenaz_driver::{Backend, Error, Options, Program, Value};
 
 const OPTIONS: Options = Options { backend: Backend::Multicore, safe: false };
 const LAST_PASS: &str = "insert-copies";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
 
-use kenaz::{Backend, Options, Program};
+use kenaz_driver::{Backend, Options, Program};
 use libtest_mimic::{Completion, Failed};
 
 use crate::{compile, execute, repository};
@@ -46,7 +46,7 @@ static NVRTC_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
     let executable = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvrtc");
     let status = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"))
         .current_dir(repository())
-        .args(["-Icrates/codegen/runtime", "crates/kenaz/tests/programs/nvrtc.c"])
+        .args(["-Icrates/codegen/runtime", "crates/driver/tests/programs/nvrtc.c"])
         .args(["-lm", "-lpthread", "-ldl", "-o"])
         .arg(&executable)
         .status();
@@ -56,7 +56,7 @@ static NVRTC_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// The environment in which a CUDA executable finds our test double for the driver and NVRTC.
 pub static STAND_IN: LazyLock<Option<[(&str, PathBuf); 2]>> = LazyLock::new(|| {
-    let sources = repository().join("crates/kenaz/tests/programs/stand_in");
+    let sources = repository().join("crates/driver/tests/programs/stand_in");
     let header = sources.join("device.h");
     let checked =
         Command::new("c++").args(["-std=c++17", "-fsyntax-only", "-xc++"]).arg(&header).output();
@@ -93,7 +93,7 @@ pub fn compare_declarations(backend: Backend) -> Result<Completion, Failed> {
         let home = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_string());
         command.args(["-DCUDA", &format!("-I{home}/include")]);
     }
-    let output = command.arg("crates/kenaz/tests/programs/declarations.c").output()?;
+    let output = command.arg("crates/driver/tests/programs/declarations.c").output()?;
     let message = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {
         true => Ok(Completion::Completed),

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use kenaz::{Backend, Error, Options, Program, Value};
 use kenaz_data::{TEST_TOLERANCE, mismatch};
+use kenaz_driver::{Backend, Error, Options, Program, Value};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use regex::Regex;
 use tempfile::TempPath;
@@ -168,7 +168,7 @@ fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
     let output = command.stdin(file).output()?;
     let message = String::from_utf8_lossy(&output.stderr).into_owned();
     match output.status.code() {
-        Some(0) => Ok(Ok(kenaz::read_values(&output.stdout)?)),
+        Some(0) => Ok(Ok(kenaz_driver::read_values(&output.stdout)?)),
         Some(1) => Ok(Err(message)),
         _ => Err(format!("{}\n{message}", output.status).into()),
     }
@@ -195,7 +195,7 @@ fn judge(outcome: Outcome, expectation: &Expectation) -> Result<(), String> {
         (Ok(_), Expectation::Success) => Ok(()),
         (Ok(results), Expectation::Values(text)) => {
             let expected =
-                kenaz::read_values(text.as_bytes()).map_err(|error| error.to_string())?;
+                kenaz_driver::read_values(text.as_bytes()).map_err(|error| error.to_string())?;
             mismatch(&results, &expected, TEST_TOLERANCE).map_or(Ok(()), Err)
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kenaz::{Backend, Compiled, Options, Program};
+use kenaz_driver::{Backend, Compiled, Options, Program};
 
 const OPTIONS: Options = Options { backend: Backend::Cuda, safe: false };
 
