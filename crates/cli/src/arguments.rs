@@ -11,7 +11,7 @@ use crate::run::Run;
 
 /// A compiler for the data-parallel array language Futhark
 #[derive(Parser)]
-#[command(name = "kenaz", version)]
+#[command(name = "kenaz", version, propagate_version = true, infer_long_args = true)]
 pub enum Command {
     /// Compile a program, or find it in the cache, and run it
     Run(Run),
@@ -33,8 +33,11 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn from_environment() -> Command {
-        Command::parse_from(std::env::args_os().map(shield_negative_literal))
+    pub fn from_words(mut words: Vec<OsString>) -> Result<Command, clap::Error> {
+        if words.get(1).is_some_and(|command| command == "run" || command == "eval") {
+            words = words.into_iter().map(shield_negative_literal).collect();
+        }
+        Command::try_parse_from(words)
     }
 }
 

@@ -1,0 +1,106 @@
+//! The `kenaz` command, as a function, so that the Python package can install it too.
+
+mod arguments;
+mod compile;
+mod run;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use kenaz_driver::{Backend, Error, Options, Program, Report};
+
+use arguments::{Command, Dev, Source};
+use compile::compile;
+
+/// Runs a command line, whose first word is the name of the program.
+pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let command = match Command::from_words(words.into_iter().map(Into::into).collect()) {
+        Ok(command) => command,
+        Err(help_or_complaint) => {
+            let _ = help_or_complaint.print();
+            return ExitCode::from(help_or_complaint.exit_code() as u8);
+        }
+    };
+    let outcome = match command {
+        Command::Run(request) => run::run(&request),
+        Command::Check(source) => load(&source).map(|_| ExitCode::SUCCESS),
+        Command::Explain(source) => explain(&source),
+        Command::C(request) => compile(&request, Backend::C),
+        Command::Multicore(request) => compile(&request, Backend::Multicore),
+        Command::Cuda(request) => compile(&request, Backend::Cuda),
+        Command::Opencl(request) => compile(&request, Backend::OpenCl),
+        Command::Dev(request) => dev(&request),
+    };
+    outcome.unwrap_or_else(|error| {
+        match error {
+            Error::Source(report) => show(&report),
+            _ => eprintln!("Error: {error}"),
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
+fn show(report: &Report) {
+    eprintln!("{}", report.render(has_colour(&io::stderr())));
+}
+
+fn warn(source: &Source, warnings: &Report) -> Result<(), Error> {
+    if warnings.is_empty() || (source.no_warnings && !source.warnings_are_errors) {
+        return Ok(());
+    }
+    show(warnings);
+    if source.warnings_are_errors {
+        return Err(Error::Input("With --Werror, the warnings above are errors.".into()));
+    }
+    Ok(())
+}
+
+fn load(source: &Source) -> Result<Program, Error> {
+    let program = Program::load(&source.file)?;
+    warn(source, program.warnings())?;
+    Ok(program)
+}
+
+fn print(bytes: &[u8]) -> Result<(), Error> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::System(format!("Cannot write to standard output: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn explain(source: &Source) -> Result<ExitCode, Error> {
+    let notes = load(source)?.explain()?;
+    let text = match notes.is_empty() {
+        true => "No parallel operation is left in this program.".to_string(),
+        false => notes.render(has_colour(&io::stdout())),
+    };
+    print(format!("{text}\n").as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn dev(request: &Dev) -> Result<ExitCode, Error> {
+    let program = load(&request.source)?;
+    let options = Options { backend: request.backend.into(), safe: false };
+    match (&request.after, &request.evaluate) {
+        (Some(pass), Some(name)) => {
+            let entry = program.entry_point(name)?;
+            let results = entry.evaluate_ir(options, pass, &run::read_input(&entry)?)?;
+            run::print_results(&entry, &results, false)?;
+        }
+        (Some(pass), None) => print(program.show_ir(options, pass)?.as_bytes())?,
+        (None, _) => {
+            let compiled = program.compile(options)?;
+            let kernels = compiled.kernels().filter(|_| request.kernels);
+            print(kernels.unwrap_or(compiled.c_source()).as_bytes())?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
