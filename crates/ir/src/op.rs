@@ -24,6 +24,9 @@ pub enum Op {
     /// The `i64` that the user has set a tuning parameter to, or else this one. Only among the
     /// constants of the program.
     Tuning(String, i64),
+    /// Whether to take one version of a nest on a GPU. It is the condition of one `If`, whose
+    /// branches give the same results, and whose first branch is that version.
+    Threshold(Threshold),
 
     /// One element, so an index for every dimension. It is not checked.
     Index(Var, Vec<Atom>),
@@ -64,6 +67,22 @@ pub enum Op {
     Derivative(Box<Derivative>),
     /// Only once memory is planned.
     Memory(Memory),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold {
+    pub version: Version,
+    /// How many iterations the nest has.
+    pub outer: Atom,
+    /// How much of the parallelism inside one iteration the version would suffer from.
+    pub inner: Atom,
+}
+
+/// What runs one iteration of a nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    Threads,
+    Blocks,
 }
 
 /// Applies a function to `args`. Its first results are the function's.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use crate::{
     Atom, Body, Fold, Fragment, Lambda, Level, LoopForm, Memory, Mode, Op, Operator, Program,
-    SegOp, Stmt, Tables, Type, Var, View,
+    SegOp, Stmt, Tables, Threshold, Type, Var, View,
 };
 
 impl Display for Atom {
@@ -130,6 +130,9 @@ impl Printer<'_> {
             Op::Literal(rows) => format!("[{}]", list(rows)),
             Op::Table(values) => format!("table [{}]", list(values.iter())),
             Op::Tuning(name, otherwise) => format!("tuning {name} or {otherwise}"),
+            Op::Threshold(Threshold { version, outer, inner }) => {
+                format!("threshold of {version:?} at {outer} by {inner}")
+            }
             Op::Scratch => "scratch".to_string(),
             Op::Call(function, args) => format!("call {function}({})", list(args)),
             Op::Write { handle, indices, values } => {
@@ -178,6 +181,7 @@ impl Printer<'_> {
         let level = match seg.level {
             Level::Open => "",
             Level::Parallel => "parallel ",
+            Level::Blocks => "blocks ",
             Level::Sequential => "sequential ",
             Level::Ordered => "ordered ",
         };

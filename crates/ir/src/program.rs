@@ -174,12 +174,29 @@ pub struct Attributes {
     pub sequential: bool,
     pub sequential_outer: bool,
     pub sequential_inner: bool,
+    pub flattening: Flattening,
     pub no_inline: bool,
     pub unroll: bool,
     /// For reverse mode, and of one loop alone: the most trips that it makes.
     pub bound: Option<u32>,
     /// Likewise: how many nested loops stand in for it, so that fewer states are saved.
     pub stripmine: u8,
+}
+
+/// Which versions a GPU gets of one combinator. Those inside it are not affected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flattening {
+    pub no_threads: bool,
+    pub no_blocks: bool,
+    pub only_blocks: bool,
+}
+
+impl std::ops::BitOrAssign for Flattening {
+    fn bitor_assign(&mut self, other: Self) {
+        self.no_threads |= other.no_threads;
+        self.no_blocks |= other.no_blocks;
+        self.only_blocks |= other.only_blocks;
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -25,8 +25,12 @@ pub struct SegOp {
 pub enum Level {
     /// Not decided yet.
     Open,
-    /// Spread over threads. On a GPU this is a kernel, and holds no other of this level.
+    /// Spread over threads. On a GPU it holds no other of this level, and is a kernel unless it is
+    /// inside `Blocks`.
     Parallel,
+    /// A kernel that maps, with a block of threads for each iteration. The `Parallel` operations
+    /// inside it are spread over that block.
+    Blocks,
     /// On the thread that reaches it, in any order and on vector lanes if that helps.
     Sequential,
     /// One iteration after the other, since they depend on each other. Only memory planning says so.

@@ -59,6 +59,9 @@ macro_rules! traversals {
                     atom(state, value);
                 }
                 Op::Table(_) | Op::Scratch | Op::Tuning(..) => {}
+                Op::Threshold(threshold) => {
+                    atoms!([&$($mut)? threshold.outer, &$($mut)? threshold.inner]);
+                }
                 Op::Loop(repeat) => {
                     atoms!(&$($mut)? repeat.init);
                     if let LoopForm::For { bound, .. } = &$($mut)? repeat.form {

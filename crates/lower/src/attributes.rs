@@ -1,6 +1,6 @@
 //! What the attributes of expressions mean.
 
-use kenaz_ir::{Op, Type};
+use kenaz_ir::{Flattening, Op, Type};
 use kenaz_sema::typed::{Attr, Exp};
 
 use crate::shape::Filling;
@@ -21,6 +21,7 @@ impl<'a> Lowerer<'a> {
             "sequential" => attributes.sequential = true,
             "sequential_outer" => attributes.sequential_outer = true,
             "sequential_inner" => attributes.sequential_inner = true,
+            "flattening" | "incremental_flattening" => attributes.flattening |= flattening(args),
             "noinline" => attributes.no_inline = true,
             "unroll" => attributes.unroll = true,
             _ => {}
@@ -80,6 +81,16 @@ impl<'a> Lowerer<'a> {
         let attributes = &mut self.b.attributes;
         attributes.sequential |= std::mem::take(&mut attributes.sequential_inner);
         attributes.sequential_outer = false;
+        attributes.flattening = Flattening::default();
+    }
+}
+
+fn flattening(args: &[Attr]) -> Flattening {
+    let has = |name| has_attribute(args, name);
+    Flattening {
+        no_threads: has("no_outer") || has("only_inner"),
+        no_blocks: has("no_intra") || has("only_inner"),
+        only_blocks: has("only_intra"),
     }
 }
 

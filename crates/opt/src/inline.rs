@@ -149,10 +149,16 @@ impl Inliner<'_> {
             own.sequential |= attributes.sequential;
             own.sequential_outer |= attributes.sequential_outer;
             own.sequential_inner |= attributes.sequential_inner;
+            own.flattening |= attributes.flattening;
             own.unroll |= attributes.unroll;
-            // These two speak of the outermost repetition alone.
+            // These speak of the outermost repetition alone.
             let inner = match stmt.op {
-                Op::Seg(_) => Attributes { sequential_outer: false, unroll: false, ..attributes },
+                Op::Seg(_) => Attributes {
+                    sequential_outer: false,
+                    flattening: Default::default(),
+                    unroll: false,
+                    ..attributes
+                },
                 Op::Loop(_) => Attributes { unroll: false, ..attributes },
                 _ => attributes,
             };

@@ -5,7 +5,7 @@
 use kenaz_base::{PrimOp, PrimType, Sources};
 use kenaz_ir::{
     Assert, Atom, Body, Fold, FunctionId, Lambda, Loop, LoopForm, Memory, Op, Operator, Origin,
-    Program, SegOp, Stmt, Tables, Target, Type, Var,
+    Program, SegOp, Stmt, Tables, Target, Type, Var, Version,
 };
 use rustc_hash::FxHashMap;
 
@@ -249,6 +249,11 @@ pub trait Sequential<'a> {
             Op::Tuning(name, otherwise) => {
                 let call = format!("kz_tuning(thread, {}, {otherwise})", text::string(name));
                 self.define(&stmt.results, &[call]);
+            }
+            // Only a GPU's host code has a choice.
+            Op::Threshold(threshold) => {
+                let taken = threshold.version == Version::Threads;
+                self.define(&stmt.results, &[text::atom(taken.into())]);
             }
             Op::Table(values) => self.table(stmt.results[0], values),
             Op::If(condition, yes, no) => {

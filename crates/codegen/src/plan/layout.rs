@@ -115,7 +115,8 @@ impl Planner<'_> {
             planner.put(&element, &to);
             Vec::new()
         });
-        let level = if self.inside_seg { Level::Sequential } else { Level::Parallel };
+        let alone = self.inside_seg && !self.whole_block;
+        let level = if alone { Level::Sequential } else { Level::Parallel };
         let seg = SegOp { level, space, targets: Vec::new(), body, fold: Fold::None };
         self.b.push(Vec::new(), Op::Seg(Box::new(seg)), Vec::new());
     }

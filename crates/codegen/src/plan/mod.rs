@@ -47,6 +47,7 @@ pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
         written_early: FxHashSet::default(),
         tables: Vec::new(),
         inside_seg: false,
+        whole_block: false,
     };
     program.constants.drain(..).for_each(|stmt| planner.stmt(stmt));
     let computed = std::mem::take(&mut planner.b.stmts);
@@ -102,6 +103,8 @@ struct Planner<'a> {
     /// Tables become constants of the program, so that a device receives each once.
     tables: Vec<Stmt>,
     inside_seg: bool,
+    /// Whether the threads of a GPU's block run this code together.
+    whole_block: bool,
 }
 
 impl Planner<'_> {
@@ -171,6 +174,7 @@ impl Planner<'_> {
                 // Unequal atoms may be unequal sizes, whose check comes after the producer.
                 if self.shape(root) == place.shape
                     && body.stmts.iter().any(|stmt| stmt.results.contains(&root))
+                    && !self.is_better_shared(root, &body)
                 {
                     self.wishes.entry(root).or_insert_with(|| place.clone());
                 }
@@ -189,6 +193,16 @@ impl Planner<'_> {
             }
         }
         values
+    }
+
+    /// What a block changes again and again is made in its shared memory, and then copied.
+    fn is_better_shared(&self, root: Var, body: &Body) -> bool {
+        let reworks = |stmt: &Stmt| {
+            let mut results = stmt.results.iter();
+            matches!(stmt.op, Op::Loop(_) | Op::Seg(_))
+                && results.any(|&result| result != root && self.roots.root(result) == root)
+        };
+        self.whole_block && body.stmts.iter().any(reworks)
     }
 
     fn scalar_lambda(&mut self, lambda: Lambda) -> Lambda {
@@ -284,6 +298,10 @@ impl Planner<'_> {
                 Value::Array(Layout::row_major(&mut self.b, buffer, 0.into(), shape))
             }
             Op::Tuning(..) => Value::Scalar(self.b.bind(Type::SIZE, op).into()),
+            Op::Threshold(_) => {
+                op.map_operands(|atom| self.atom(atom));
+                Value::Scalar(self.b.bind(Type::Scalar(PrimType::Bool), op).into())
+            }
             Op::Scratch => Value::Array(self.storage(results[0])),
             Op::Trace(label, atom) => return self.trace(label, atom),
             Op::If(condition, yes, no) => return self.branch(&results, condition, *yes, *no),

@@ -48,6 +48,7 @@ impl Planner<'_> {
         };
 
         let was_inside = std::mem::replace(&mut self.inside_seg, true);
+        let was_whole = std::mem::replace(&mut self.whole_block, level == Level::Blocks);
         let body = self.nested(|planner| planner.iteration(body, operands, &kept, &indices));
         let fold = match fold {
             Fold::None => Fold::None,
@@ -61,7 +62,7 @@ impl Planner<'_> {
             },
             Fold::Concat(_) => unreachable!("the optimiser expands flatmap"),
         };
-        self.inside_seg = was_inside;
+        (self.inside_seg, self.whole_block) = (was_inside, was_whole);
 
         let scalars = if space.len() == 1 { totals.to_vec() } else { Vec::new() };
         let seg = SegOp { level, space, targets, body, fold };
@@ -149,8 +150,9 @@ impl Planner<'_> {
 
     fn operator(&mut self, operator: Operator) -> Operator {
         let was_inside = std::mem::replace(&mut self.inside_seg, true);
+        let was_whole = std::mem::take(&mut self.whole_block);
         let lambda = self.scalar_lambda(operator.lambda);
-        self.inside_seg = was_inside;
+        (self.inside_seg, self.whole_block) = (was_inside, was_whole);
         Operator { lambda, neutral: self.atoms(&operator.neutral), ..operator }
     }
 

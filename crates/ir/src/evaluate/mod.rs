@@ -236,6 +236,7 @@ impl<'a> Machine<'a> {
                 };
             }
             Op::Tuning(_, otherwise) => return Ok(Value::Scalar((*otherwise).into())),
+            Op::Threshold(_) => return Ok(Value::Scalar(false.into())),
             Op::Assert(assert) => return self.assert(assert),
             Op::Index(array, indices) => {
                 return self.array(*array).get(&self.integers(indices)).map(Value::Scalar);

@@ -61,6 +61,10 @@ impl Verifier<'_> {
                 ty
             }
             Op::Tuning(..) => Type::SIZE,
+            Op::Threshold(threshold) => {
+                self.sizes(&[threshold.outer, threshold.inner])?;
+                Type::Scalar(PrimType::Bool)
+            }
             Op::Scratch => Type::Array(result()?.element(), result()?.shape().into()),
             Op::If(condition, yes, no) => {
                 self.scalar(*condition, PrimType::Bool)?;

@@ -114,6 +114,7 @@ impl Graph<'_> {
             | Op::Table(_)
             | Op::Scratch
             | Op::Tuning(..)
+            | Op::Threshold(_)
             | Op::Memory(_) => {}
         }
     }
