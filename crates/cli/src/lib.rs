@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use kenaz_driver::{Backend, Error, Options, Program, Report};
+use kenaz_driver::{Backend, Error, Options, Program, Report, Warnings};
 
 use arguments::{Command, Dev, Source};
 use compile::compile;
@@ -49,11 +49,12 @@ fn show(report: &Report) {
     eprintln!("{}", report.render(has_colour(&io::stderr())));
 }
 
-fn warn(source: &Source, warnings: &Report) -> Result<(), Error> {
+fn warn(source: &Source, warnings: impl Into<Warnings>) -> Result<(), Error> {
+    let warnings: Warnings = warnings.into();
     if warnings.is_empty() || (source.no_warnings && !source.warnings_are_errors) {
         return Ok(());
     }
-    show(warnings);
+    eprintln!("{}", warnings.render(has_colour(&io::stderr())));
     if source.warnings_are_errors {
         return Err(Error::Input("With --Werror, the warnings above are errors.".into()));
     }

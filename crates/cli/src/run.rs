@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
 
 use clap::Args;
-use kenaz_driver::{EntryPoint, Error, Options, Program, Value};
+use kenaz_driver::{Build, Error, Files, Options, Signature, Value};
 
 use crate::arguments::{BackendName, Source};
 
@@ -46,16 +46,12 @@ pub struct Run {
 }
 
 pub fn run(request: &Run) -> Result<ExitCode, Error> {
+    if !request.interpret {
+        return run_compiled(request);
+    }
     let program = crate::load(&request.source)?;
     let entry = program.entry_point(&request.entry)?;
-    if let Some(picture) = &request.picture {
-        check_picture(picture, request, &entry)?;
-    }
-    let given = (!request.arguments.is_empty()).then(|| parse_arguments(request, &entry));
-    let given = given.transpose()?;
-    if !request.interpret {
-        return run_compiled(request, &program, &entry, given);
-    }
+    let given = check_request(request, &entry)?;
     let results = entry.interpret(&given.map_or_else(|| read_input(&entry), Ok)?)?;
     if let Some(picture) = &request.picture {
         save_picture(picture, &results[0])?;
@@ -65,8 +61,16 @@ pub fn run(request: &Run) -> Result<ExitCode, Error> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Gives the arguments, if they are on the command line.
+fn check_request(request: &Run, entry: &Signature) -> Result<Option<Vec<Value>>, Error> {
+    if let Some(picture) = &request.picture {
+        check_picture(picture, request, entry)?;
+    }
+    (!request.arguments.is_empty()).then(|| parse_arguments(request, entry)).transpose()
+}
+
 /// Each argument is a line, so that an error's line is the argument's number.
-fn parse_arguments(request: &Run, entry: &EntryPoint) -> Result<Vec<Value>, Error> {
+fn parse_arguments(request: &Run, entry: &Signature) -> Result<Vec<Value>, Error> {
     entry.read_arguments(request.arguments.join("\n").as_bytes()).map_err(|error| {
         let parameters = entry.parameters();
         let wanted = if parameters.is_empty() { "nothing".into() } else { parameters.join(", ") };
@@ -75,13 +79,13 @@ fn parse_arguments(request: &Run, entry: &EntryPoint) -> Result<Vec<Value>, Erro
 }
 
 /// Explains the wait to someone at a terminal.
-fn prompt(entry: &EntryPoint) {
+fn prompt(entry: &Signature) {
     if io::stdin().is_terminal() && !entry.parameters().is_empty() {
         eprintln!("Type {}, and then Ctrl-D.", entry.parameters().join(", "));
     }
 }
 
-pub fn read_input(entry: &EntryPoint) -> Result<Vec<Value>, Error> {
+pub fn read_input(entry: &Signature) -> Result<Vec<Value>, Error> {
     let mut input = Vec::new();
     if !entry.parameters().is_empty() {
         prompt(entry);
@@ -92,7 +96,7 @@ pub fn read_input(entry: &EntryPoint) -> Result<Vec<Value>, Error> {
 }
 
 /// Prints as an executable does: the parts of one opaque value make one line.
-pub fn print_results(entry: &EntryPoint, results: &[Value], binary: bool) -> Result<(), Error> {
+pub fn print_results(entry: &Signature, results: &[Value], binary: bool) -> Result<(), Error> {
     let mut previous = None;
     for (value, opaque) in results.iter().zip(entry.opaque_results()) {
         match opaque {
@@ -106,20 +110,17 @@ pub fn print_results(entry: &EntryPoint, results: &[Value], binary: bool) -> Res
     Ok(())
 }
 
-fn run_compiled(
-    request: &Run,
-    program: &Program,
-    entry: &EntryPoint,
-    given: Option<Vec<Value>>,
-) -> Result<ExitCode, Error> {
-    let compiled =
-        program.compile(Options { backend: request.backend.into(), safe: request.safe })?;
-    crate::warn(&request.source, compiled.warnings())?;
-    let executable = compiled.cached_executable()?;
+fn run_compiled(request: &Run) -> Result<ExitCode, Error> {
+    let options = Options { backend: request.backend.into(), safe: request.safe };
+    let build = Build::executable(Files::on_disk(&request.source.file), options)?;
+    crate::warn(&request.source, build.warnings().clone())?;
+    let entry = build.signature(&request.entry)?;
+    let given = check_request(request, entry)?;
+    let command = build.command()?;
     if given.is_none() {
         prompt(entry);
     }
-    let output = execute(&mut with_options(executable.command(), request), given)
+    let output = execute(&mut with_options(command, request), given)
         .map_err(|error| Error::System(format!("Cannot run the compiled program: {error}.")))?;
     match (output.status.code(), &request.picture) {
         (None, _) => Err(Error::Failure(format!("The program was stopped by {}.", output.status))),
@@ -161,7 +162,7 @@ fn execute(command: &mut Command, arguments: Option<Vec<Value>>) -> io::Result<O
     child.wait_with_output()
 }
 
-fn check_picture(path: &Path, request: &Run, entry: &EntryPoint) -> Result<(), Error> {
+fn check_picture(path: &Path, request: &Run, entry: &Signature) -> Result<(), Error> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         let remedy = "To keep the results as values, redirect standard output";
         return Err(Error::Input(format!(

@@ -112,6 +112,25 @@ fn a_changed_import_is_not_served_from_the_cache() {
 }
 
 #[test]
+fn a_cached_program_keeps_its_warnings_and_needs_no_compiler_run() {
+    let project = Project::new("def main (x: i32) = let unused = 1 in x\n");
+    let compiler = project.0.path().join("counting-cc");
+    fs::write(&compiler, "echo >> calls; exec cc \"$@\"").unwrap();
+    let run = |words: &[&str]| {
+        let mut command = project.kenaz(&[&["run", "p.fut"], words].concat());
+        command.env("CC", format!("sh {}", compiler.display()));
+        command
+    };
+    let first = run(&["1"]).succeeds();
+    let calls = project.read("calls");
+    assert!(text(&first.stderr).contains("p.fut:1:"));
+    assert_eq!(run(&["1"]).succeeds(), first);
+    run(&["--Werror", "1"]).fails(&["p.fut:1:", "--Werror"]);
+    run(&["true"]).fails(&["`main` takes x: i32"]);
+    assert_eq!(project.read("calls"), calls);
+}
+
+#[test]
 fn a_matrix_is_saved_as_a_picture() {
     let project = Project::new("def main n = tabulate_2d n 3 (\\i j -> u32.i64 (i * j))\n");
     project.kenaz(&["run", "p.fut", "2", "-o", "a.png"]).prints("");

@@ -1,6 +1,7 @@
 //! Calls the system's C compiler, as `CC` and `CFLAGS` describe it.
 
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -13,7 +14,7 @@ pub(crate) struct CCompiler {
     /// The program and all its flags.
     words: Vec<String>,
     /// All that its output depends on, besides the source.
-    pub identity: Vec<u8>,
+    pub identity: String,
 }
 
 impl CCompiler {
@@ -21,13 +22,18 @@ impl CCompiler {
         let program = std::env::var("CC").ok().filter(|name| !name.trim().is_empty());
         let flags = std::env::var("CFLAGS").unwrap_or(DEFAULT_FLAGS.into());
         let line = format!("{} {flags}", program.as_deref().unwrap_or("cc"));
-        let words = line.split_whitespace().map(String::from).collect();
-        let mut compiler = CCompiler { words, identity: line.into_bytes() };
-        // The predefined macros give its version, and what `native` means on this processor.
-        let macros =
-            compiler.run(compiler.command().args(["-E", "-dM", "-x", "c", "/dev/null"]))?;
-        compiler.identity.extend(macros);
+        let words: Vec<String> = line.split_whitespace().map(String::from).collect();
+        let files: String = words.iter().filter_map(|word| describe_program(word)).collect();
+        let mut compiler = CCompiler { words, identity: line + &files };
+        let processor = describe_processor().map_or_else(|| compiler.macros(), Ok)?;
+        compiler.identity += &processor;
         Ok(compiler)
+    }
+
+    /// They say what `native` means on this processor, but asking takes many milliseconds.
+    fn macros(&self) -> Result<String, Error> {
+        let macros = self.run(self.command().args(["-E", "-dM", "-x", "c", "/dev/null"]))?;
+        Ok(String::from_utf8_lossy(&macros).into())
     }
 
     pub fn make_object(&self, source: &str, output: &Path) -> Result<(), Error> {
@@ -75,4 +81,32 @@ impl CCompiler {
         let excerpt = said.lines().take(40).collect::<Vec<_>>().join("\n");
         Err(Error::System(format!("The C compiler `{name}` failed:\n{excerpt}")))
     }
+}
+
+/// The file that a word of the command would start, which changes with the compiler's version.
+/// Any word may be one, as in `ccache gcc`.
+fn describe_program(word: &str) -> Option<String> {
+    if word.starts_with('-') {
+        return None;
+    }
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    let path = match word.contains('/') {
+        true => word.into(),
+        false => {
+            std::env::split_paths(&search).map(|at| at.join(word)).find(|path| path.is_file())?
+        }
+    };
+    let file = fs::metadata(&path).ok()?;
+    Some(format!("\n{:?} {} {:?}", fs::canonicalize(path).ok()?, file.len(), file.modified().ok()?))
+}
+
+/// The model and features of the first processor, as Linux lists them on x86-64 and AArch64.
+fn describe_processor() -> Option<String> {
+    const FIELDS: [&str; 7] =
+        ["vendor_id", "cpu family", "model", "flags", "CPU implementer", "CPU part", "Features"];
+    let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
+    let first = lines.take_while(|line| !line.is_empty());
+    let fields: String =
+        first.filter(|line| FIELDS.iter().any(|field| line.starts_with(field))).collect();
+    (fields.contains("flags") || fields.contains("Features")).then_some(fields)
 }

@@ -1,7 +1,7 @@
 //! Keeps the C compiler's outputs between runs.
 //!
-//! An entry is a folder named by the hash of all that went into it. It holds the output and that
-//! file's own hash, is published by renaming, and never changes.
+//! An entry is a folder named by the hash of all that went into it. It holds the output, notes
+//! about it and the hash of both, is published by renaming, and never changes.
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -9,6 +9,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
@@ -16,7 +18,30 @@ use crate::Error;
 
 const MAX_BYTES: u64 = 256 << 20;
 const OUTPUT: &str = "output";
+const NOTES: &str = "notes";
 const CHECKSUM: &str = "checksum";
+/// What the folder and the small files of an entry take on disk.
+const ENTRY_BYTES: u64 = 12 << 10;
+
+/// The hash of all that goes into an entry, this build of Kenaz included.
+#[derive(Clone)]
+pub(crate) struct Key(Sha256);
+
+impl Key {
+    pub fn new(kind: &str) -> Key {
+        Key(Sha256::new()).and(env!("KENAZ_BUILD")).and(kind)
+    }
+
+    pub fn and(mut self, part: impl AsRef<[u8]>) -> Key {
+        self.0.update(part.as_ref().len().to_le_bytes());
+        self.0.update(part);
+        self
+    }
+
+    pub fn hex(&self) -> String {
+        format!("{:x}", self.0.clone().finalize())
+    }
+}
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -38,24 +63,50 @@ impl Cache {
         Ok(Cache { folder, max_bytes: MAX_BYTES, _temporary: Some(temporary) })
     }
 
-    /// The file that `build` makes of these inputs, built now unless a sound one is kept.
-    pub fn get_or_build(
+    /// The notes and the output of a sound entry.
+    pub fn get<N: DeserializeOwned>(&self, key: &Key) -> Option<(N, PathBuf)> {
+        let entry = self.folder.join(key.hex());
+        let notes = is_sound(&entry).then(|| fs::read(entry.join(NOTES)))?.ok()?;
+        // The time only orders evictions, so a failure to set it does no harm.
+        let _ = File::open(&entry).and_then(|folder| folder.set_modified(SystemTime::now()));
+        Some((serde_json::from_slice(&notes).ok()?, entry.join(OUTPUT)))
+    }
+
+    /// Keeps the file that `build` makes, and gives its path.
+    pub fn put(
         &self,
-        inputs: &[&[u8]],
+        key: &Key,
+        notes: &impl Serialize,
         build: impl FnOnce(&Path) -> Result<(), Error>,
     ) -> Result<PathBuf, Error> {
-        let entry = self.folder.join(hash(inputs));
-        if is_sound(&entry) {
-            // The time only orders evictions, so a failure to set it does no harm.
-            let _ = File::open(&entry).and_then(|folder| folder.set_modified(SystemTime::now()));
-            return Ok(entry.join(OUTPUT));
-        }
-        let draft = TempDir::new_in(&self.folder).map_err(Error::file("write in", &self.folder))?;
+        let entry = self.folder.join(key.hex());
+        let draft = self.draft(notes).map_err(Error::file("write in", &self.folder))?;
         build(&draft.path().join(OUTPUT))?;
         publish(draft.path(), &entry).map_err(Error::file("write", &entry))?;
         // Another process may be evicting too.
         let _ = self.evict(&entry);
         Ok(entry.join(OUTPUT))
+    }
+
+    /// The file that `build` makes, built now unless a sound one is kept.
+    pub fn get_or_build(
+        &self,
+        key: &Key,
+        build: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<PathBuf, Error> {
+        self.get(key).map_or_else(|| self.put(key, &(), build), |((), path)| Ok(path))
+    }
+
+    pub fn remove(&self, key: &Key) {
+        // There may be no such entry.
+        let _ = fs::remove_dir_all(self.folder.join(key.hex()));
+    }
+
+    fn draft(&self, notes: &impl Serialize) -> io::Result<TempDir> {
+        let draft = TempDir::new_in(&self.folder)?;
+        fs::write(draft.path().join(NOTES), serde_json::to_vec(notes)?)?;
+        File::create(draft.path().join(OUTPUT))?;
+        Ok(draft)
     }
 
     /// Removes the entries that were used longest ago, until the rest fit.
@@ -66,7 +117,7 @@ impl Cache {
             if let Ok(output) = fs::metadata(path.join(OUTPUT))
                 && path.join(CHECKSUM).exists()
             {
-                entries.push((fs::metadata(&path)?.modified()?, output.len(), path));
+                entries.push((fs::metadata(&path)?.modified()?, output.len() + ENTRY_BYTES, path));
             }
         }
         entries.sort();
@@ -87,17 +138,9 @@ fn user_folder() -> Option<PathBuf> {
     variable("KENAZ_CACHE_DIR").or_else(|| Some(caches?.join("kenaz")))
 }
 
-fn hash(parts: &[&[u8]]) -> String {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update(part.len().to_le_bytes());
-        hasher.update(part);
-    }
-    format!("{:x}", hasher.finalize())
-}
-
 fn checksum(entry: &Path) -> io::Result<String> {
-    Ok(hash(&[&fs::read(entry.join(OUTPUT))?]))
+    let (output, notes) = (fs::read(entry.join(OUTPUT))?, fs::read(entry.join(NOTES))?);
+    Ok(Key::new(CHECKSUM).and(output).and(notes).hex())
 }
 
 fn is_sound(entry: &Path) -> bool {
@@ -127,7 +170,7 @@ mod tests {
     /// Offers `content` for `key`, and gives the file that the cache answers with.
     fn offer(cache: &Cache, key: &str, content: &str) -> PathBuf {
         let build = |path: &Path| fs::write(path, content).map_err(Error::file("write", path));
-        cache.get_or_build(&[key.as_bytes()], build).unwrap()
+        cache.get_or_build(&Key::new(key), build).unwrap()
     }
 
     #[test]
@@ -141,7 +184,7 @@ mod tests {
 
     #[test]
     fn the_entry_used_longest_ago_is_evicted() {
-        let cache = cache(10);
+        let cache = cache(2 * ENTRY_BYTES + 10);
         let paths = ["a", "b"].map(|key| offer(&cache, key, "four"));
         for path in &paths {
             let entry = File::open(path.parent().unwrap()).unwrap();

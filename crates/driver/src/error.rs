@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use kenaz_base::{Diagnostic, Sources};
+use serde::{Deserialize, Serialize};
 
 /// Errors and warnings about a program, with the source that they quote.
 #[derive(Clone, Debug)]
@@ -21,6 +22,37 @@ impl Report {
     pub fn render(&self, colour: bool) -> String {
         let rendered = self.diagnostics.iter().map(|each| each.render(&self.sources, colour));
         rendered.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+/// Reports as text, which can be kept without the sources.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Warnings {
+    plain: String,
+    coloured: String,
+}
+
+impl Warnings {
+    pub fn of<'a>(reports: impl IntoIterator<Item = &'a Report>) -> Warnings {
+        let reports: Vec<&Report> = reports.into_iter().filter(|each| !each.is_empty()).collect();
+        let [plain, coloured] = [false, true].map(|colour| {
+            reports.iter().map(|each| each.render(colour)).collect::<Vec<_>>().join("\n\n")
+        });
+        Warnings { plain, coloured }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.plain.is_empty()
+    }
+
+    pub fn render(&self, colour: bool) -> &str {
+        if colour { &self.coloured } else { &self.plain }
+    }
+}
+
+impl From<&Report> for Warnings {
+    fn from(report: &Report) -> Warnings {
+        Warnings::of([report])
     }
 }
 

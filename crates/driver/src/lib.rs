@@ -1,18 +1,24 @@
 //! A compiler for the data-parallel array language Futhark.
 //!
-//! [`Program::load`] checks a file. The program can then be interpreted, or compiled to C and on to
-//! an [`Executable`].
+//! [`Program::load`] checks a file. The program can then be interpreted, or compiled to C. A
+//! [`Build`] goes from files to machine code through the cache.
 
+mod build;
 mod c_compiler;
 mod cache;
 mod compiled;
 mod error;
+mod files;
 mod pipeline;
 mod program;
+mod signature;
 
-pub use compiled::{Compiled, Executable};
-pub use error::{Error, Report};
+pub use build::Build;
+pub use compiled::Compiled;
+pub use error::{Error, Report, Warnings};
+pub use files::Files;
 pub use kenaz_codegen::Backend;
 pub use kenaz_data::{Value, encode_png, read_all as read_values};
 pub use pipeline::Options;
 pub use program::{EntryPoint, Program};
+pub use signature::Signature;

@@ -4,11 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use kenaz_base::{Diagnostic, Sources};
-use kenaz_data::{Reader, ValueType};
-use kenaz_interp::{EntryValue, Signature};
 use kenaz_sema::typed;
 
-use crate::{Compiled, Error, Options, Report, Value, pipeline};
+use crate::signature::find_entry;
+use crate::{Compiled, Error, Options, Report, Signature, Value, pipeline};
 
 /// Every stage recurses over the program, whose nesting has no limit.
 const STACK_BYTES: usize = 1 << 30;
@@ -30,10 +29,17 @@ pub struct Program {
 impl Program {
     /// Reads and checks a file, with all that it imports.
     pub fn load(path: &Path) -> Result<Program, Error> {
+        Program::load_with(path, &mut |path| std::fs::read_to_string(path))
+    }
+
+    /// Likewise, with the text of each file from `read`.
+    pub fn load_with(
+        path: &Path,
+        read: &mut (dyn FnMut(&Path) -> std::io::Result<String> + Send),
+    ) -> Result<Program, Error> {
         on_big_stack(|| {
             let mut sources = Sources::default();
-            let checked =
-                kenaz_sema::check(path, &mut sources, &mut |path| std::fs::read_to_string(path));
+            let checked = kenaz_sema::check(path, &mut sources, read);
             let (typed, diagnostics) = checked.map_err(Error::file("read", path))?;
             let report = Report { sources: Arc::new(sources), diagnostics };
             match typed {
@@ -49,15 +55,8 @@ impl Program {
 
     pub fn entry_point(&self, name: &str) -> Result<EntryPoint<'_>, Error> {
         let entries = &self.typed.entries;
-        let Some(entry) = entries.iter().find(|entry| entry.name == name) else {
-            let names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
-            let remedy = match names.as_slice() {
-                [] => "Define `main`, or declare a function with `entry`.".to_string(),
-                names => format!("Choose with -e among: {}", names.join(", ")),
-            };
-            return Err(Error::Input(format!("There is no entry point `{name}`. {remedy}")));
-        };
-        Ok(EntryPoint { program: self, entry, signature: kenaz_interp::signature(entry) })
+        let entry = &entries[find_entry(entries.iter().map(|entry| entry.name.as_str()), name)?];
+        Ok(EntryPoint { program: self, entry, signature: Signature::of(entry) })
     }
 
     /// Translates it to C.
@@ -106,46 +105,21 @@ impl Drop for Program {
     }
 }
 
-/// Its parameters and results are those of an executable: a tuple stands for its components.
 pub struct EntryPoint<'a> {
     program: &'a Program,
     entry: &'a typed::Entry,
     signature: Signature,
 }
 
+impl std::ops::Deref for EntryPoint<'_> {
+    type Target = Signature;
+
+    fn deref(&self) -> &Signature {
+        &self.signature
+    }
+}
+
 impl EntryPoint<'_> {
-    /// Each as `name: type`.
-    pub fn parameters(&self) -> Vec<String> {
-        let describe = |value: &EntryValue| format!("{}: {}", value.name, value.type_name);
-        self.signature.params.iter().map(describe).collect()
-    }
-
-    /// For each result, the name of its type if it has no text or binary form.
-    pub fn opaque_results(&self) -> impl Iterator<Item = Option<&str>> {
-        self.signature.results.iter().map(|value| value.opaque.then_some(value.type_name.as_str()))
-    }
-
-    /// Reads a value for each parameter, as text or binary. A bare number takes its type.
-    pub fn read_arguments(&self, input: &[u8]) -> Result<Vec<Value>, Error> {
-        let mut reader = Reader::new(input);
-        let mut arguments = Vec::new();
-        for &EntryValue { ref name, ref type_name, element, rank, opaque } in &self.signature.params
-        {
-            let failed = |why: String| {
-                Error::Input(format!("Cannot read parameter `{name}` of type {type_name}{why}."))
-            };
-            if opaque {
-                let why = ": only scalars and arrays of scalars have a text or binary form";
-                return Err(failed(why.into()));
-            }
-            let value = reader.read(ValueType { element, rank });
-            arguments.push(value.map_err(|error| failed(format!(", at {error}")))?);
-        }
-        let rest = reader.finish();
-        rest.map_err(|error| Error::Input(format!("Cannot read the input, at {error}.")))?;
-        Ok(arguments)
-    }
-
     /// Runs it without compiling. `#[trace]` prints to standard error.
     pub fn interpret(&self, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         let (typed, sources) = (&self.program.typed, self.program.sources());
