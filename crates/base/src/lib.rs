@@ -1,6 +1,8 @@
-//! What every stage shares: source positions, diagnostics and the primitive operations.
+//! What every stage shares: source positions, diagnostics, the primitive operations, and the
+//! signatures of entry points.
 
 mod diagnostic;
+mod interface;
 mod prim_derivative;
 mod prim_eval;
 mod prim_op;
@@ -8,6 +10,9 @@ mod scalar;
 mod source;
 
 pub use diagnostic::{Diagnostic, Label, Severity};
+pub use interface::{
+    Component, EntryParam, EntryStructure, EntryType, Leaf, Part, Role, Signature,
+};
 pub use prim_derivative::{Application, Arithmetic, Direction};
 pub use prim_op::PrimOp;
 pub use scalar::{PrimType, Scalar};

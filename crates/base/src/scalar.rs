@@ -3,8 +3,9 @@
 use std::fmt;
 
 use half::f16;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum PrimType {
     I8,
     I16,
@@ -78,6 +79,17 @@ impl PrimType {
             2 => U16,
             4 => U32,
             _ => U64,
+        }
+    }
+
+    /// The signed type for an unsigned one, and any other itself.
+    pub fn signed(self) -> PrimType {
+        match self {
+            U8 => I8,
+            U16 => I16,
+            U32 => I32,
+            U64 => I64,
+            other => other,
         }
     }
 }

@@ -95,17 +95,14 @@ pub fn read_input(entry: &Signature) -> Result<Vec<Value>, Error> {
     entry.read_arguments(&input)
 }
 
-/// Prints as an executable does: the parts of one opaque value make one line.
+/// Prints as an executable does.
 pub fn print_results(entry: &Signature, results: &[Value], binary: bool) -> Result<(), Error> {
-    let mut previous = None;
     for (value, opaque) in results.iter().zip(entry.opaque_results()) {
         match opaque {
-            Some(_) if opaque == previous => {}
             Some(name) => crate::print(format!("#<opaque {name}>\n").as_bytes())?,
             None if binary => crate::print(&value.to_binary())?,
             None => crate::print(format!("{value}\n").as_bytes())?,
         }
-        previous = opaque;
     }
     Ok(())
 }

@@ -124,10 +124,7 @@ static int kz_print_results(kz_thread *thread, const kz_call *call, bool binary)
   const kz_signature *results = call->entry->results;
   for (int i = 0; i < call->entry->result_count; i++) {
     if (kz_has_no_form(&results[i])) {
-      bool same_value = i > 0 && kz_has_no_form(&results[i - 1]) &&
-                        strcmp(results[i - 1].name, results[i].name) == 0 &&
-                        strcmp(results[i - 1].type_name, results[i].type_name) == 0;
-      if (!same_value) printf("#<opaque %s>\n", results[i].type_name);
+      if (!results[i].continued) printf("#<opaque %s>\n", results[i].type_name);
     } else if (results[i].element != KZ_UNIT) {
       if (kz_print_result(thread, &results[i], &call->results[i], binary)) return 1;
     }

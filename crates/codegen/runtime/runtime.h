@@ -110,6 +110,7 @@ typedef struct {
   int rank;
   bool consumed;
   bool opaque; // has no text or binary form, so an executable can neither read nor print it
+  bool continued; // is part of the same opaque value as the one before it
 } kz_signature;
 
 // A scalar, or an array in row-major order from the start of its buffer.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use kenaz_base::{Diagnostic, Sources};
+use kenaz_base::{Diagnostic, Scalar, Sources};
 use kenaz_sema::typed;
 
 use crate::signature::find_entry;
@@ -53,9 +53,14 @@ impl Program {
         &self.warnings
     }
 
+    pub fn signatures(&self) -> impl Iterator<Item = &kenaz_base::Signature> {
+        self.typed.entries.iter().map(|entry| &entry.signature)
+    }
+
     pub fn entry_point(&self, name: &str) -> Result<EntryPoint<'_>, Error> {
         let entries = &self.typed.entries;
-        let entry = &entries[find_entry(entries.iter().map(|entry| entry.name.as_str()), name)?];
+        let entry =
+            &entries[find_entry(entries.iter().map(|entry| entry.signature.name.as_str()), name)?];
         Ok(EntryPoint { program: self, entry, signature: Signature::of(entry) })
     }
 
@@ -137,10 +142,25 @@ impl EntryPoint<'_> {
     ) -> Result<Vec<Value>, Error> {
         on_big_stack(|| {
             let ir = pipeline::run(self.program, options, Some(pass))?;
-            let entry = ir.entries.iter().find(|entry| entry.name == self.entry.name);
+            let entry = ir.entries.iter().find(|it| it.signature.name == self.entry.signature.name);
             let entry = entry.expect("passes keep every entry point");
-            kenaz_ir::evaluate(&ir, self.program.sources(), entry, arguments, &mut print_trace)
-                .map_err(Error::Failure)
+            let (unit, mut given) = (Value::from(Scalar::UNIT), arguments.iter());
+            let params = self.entry.signature.param_components().into_iter();
+            let leaves =
+                params.filter_map(|it| if it.is_silent() { Some(&unit) } else { given.next() });
+            let leaves: Vec<Value> = leaves.cloned().collect();
+            let results =
+                kenaz_ir::evaluate(&ir, self.program.sources(), entry, &leaves, &mut print_trace);
+            let mut results = results.map_err(Error::Failure)?.into_iter();
+            let shown = self.entry.signature.result_components().into_iter().filter_map(|it| {
+                let last = results.nth(it.ty.leaves().len() - 1);
+                if it.ty.as_plain().is_some() {
+                    last
+                } else {
+                    (!it.is_silent()).then(|| unit.clone())
+                }
+            });
+            Ok(shown.collect())
         })
     }
 }

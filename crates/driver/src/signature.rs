@@ -1,77 +1,57 @@
 //! An entry point as an executable has it: a tuple stands for its components.
 
-use kenaz_base::PrimType;
+use kenaz_base::Component;
 use kenaz_data::{Reader, ValueType};
-use kenaz_interp::EntryValue;
 use kenaz_sema::typed;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Signature {
-    name: String,
-    params: Vec<Part>,
-    results: Vec<Part>,
-}
-
-/// One scalar or array.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Part {
-    name: String,
-    type_name: String,
-    element: String,
-    rank: usize,
-    opaque: bool,
-}
-
-impl Part {
-    fn new(EntryValue { name, type_name, element, rank, opaque }: EntryValue) -> Part {
-        Part { name, type_name, element: element.name().into(), rank, opaque }
-    }
-
-    fn ty(&self) -> ValueType {
-        let element = PrimType::from_name(&self.element).unwrap_or(PrimType::Unit);
-        ValueType { element, rank: self.rank }
-    }
-}
+pub struct Signature(pub kenaz_base::Signature);
 
 impl Signature {
     pub(crate) fn of(entry: &typed::Entry) -> Signature {
-        let kenaz_interp::Signature { params, results } = kenaz_interp::signature(entry);
-        let [params, results] =
-            [params, results].map(|all| all.into_iter().map(Part::new).collect());
-        Signature { name: entry.name.clone(), params, results }
+        Signature(entry.signature.clone())
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.0.name
+    }
+
+    /// The components that take a value.
+    pub fn inputs(&self) -> impl Iterator<Item = Component<'_>> {
+        self.0.param_components().into_iter().filter(|it| !it.is_silent())
     }
 
     /// Each as `name: type`.
     pub fn parameters(&self) -> Vec<String> {
-        self.params.iter().map(|part| format!("{}: {}", part.name, part.type_name)).collect()
+        self.inputs().map(|input| format!("{}: {}", input.name, input.ty.name)).collect()
     }
 
     /// For each result, the name of its type if it has no text or binary form.
     pub fn opaque_results(&self) -> impl Iterator<Item = Option<&str>> {
-        self.results.iter().map(|part| part.opaque.then_some(part.type_name.as_str()))
+        let results = self.0.result_components().into_iter().filter(|it| !it.is_silent());
+        results.map(|it| it.ty.as_plain().is_none().then_some(it.ty.name.as_str()))
     }
 
     /// Reads a value for each parameter, as text or binary. A bare number takes its type.
     pub fn read_arguments(&self, input: &[u8]) -> Result<Vec<Value>, Error> {
         let mut reader = Reader::new(input);
         let mut arguments = Vec::new();
-        for part @ Part { name, type_name, .. } in &self.params {
+        for Component { name, ty, .. } in self.inputs() {
             let failed = |why: String| {
-                Error::Input(format!("Cannot read parameter `{name}` of type {type_name}{why}."))
+                Error::Input(format!("Cannot read parameter `{name}` of type {}{why}.", ty.name))
             };
-            if part.opaque {
+            let Some((element, rank)) = ty.as_plain() else {
                 let why = ": only scalars and arrays of scalars have a text or binary form";
                 return Err(failed(why.into()));
-            }
-            arguments
-                .push(reader.read(part.ty()).map_err(|error| failed(format!(", at {error}")))?);
+            };
+            arguments.push(
+                reader
+                    .read(ValueType { element, rank })
+                    .map_err(|error| failed(format!(", at {error}")))?,
+            );
         }
         let rest = reader.finish();
         rest.map_err(|error| Error::Input(format!("Cannot read the input, at {error}.")))?;

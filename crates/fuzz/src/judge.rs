@@ -153,7 +153,7 @@ fn try_case(
     let entry = program
         .entries
         .iter()
-        .find(|entry| entry.name == name)
+        .find(|entry| entry.signature.name == name)
         .expect("each case has an entry point");
     for &sizes in &case.runs {
         let arguments = case.arguments(sizes);

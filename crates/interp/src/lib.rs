@@ -15,5 +15,5 @@ mod machine;
 mod tape;
 mod value;
 
-pub use entry::{EntryValue, Signature, run, signature};
+pub use entry::run;
 pub use failure::Failure;

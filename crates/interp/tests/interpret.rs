@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kenaz_base::Sources;
 use kenaz_data::read_all;
-use kenaz_interp::{run, signature};
+use kenaz_interp::run;
 use kenaz_sema::typed::Program;
 
 fn compile(source: &str) -> (Program, Sources) {
@@ -130,10 +130,11 @@ fn arguments_are_checked_and_named() {
 #[test]
 fn tuples_are_split_and_other_compound_types_are_opaque() {
     let (program, _) = compile("def main (p: (i32, ([]f32, ()))) = (p.0, zip p.1.0 p.1.0)");
-    let signature = signature(&program.entries[0]);
-    let values = signature.params.iter().chain(&signature.results);
-    let values: Vec<_> =
-        values.map(|value| (value.type_name.as_str(), value.rank, value.opaque)).collect();
-    let pairs = ("[](f32, f32)", 1, true);
-    assert_eq!(values, [("i32", 0, false), ("[]f32", 1, false), ("i32", 0, false), pairs, pairs]);
+    let signature = &program.entries[0].signature;
+    let components = [signature.param_components(), signature.result_components()].concat();
+    let components: Vec<_> =
+        components.iter().map(|it| (it.ty.name.as_str(), it.ty.as_plain().is_some())).collect();
+    let expected =
+        [("i32", true), ("[]f32", true), ("()", false), ("i32", true), ("[](f32, f32)", false)];
+    assert_eq!(components, expected);
 }

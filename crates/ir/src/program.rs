@@ -1,7 +1,7 @@
 //! Programs, functions and bodies, and the side tables of their variables and source positions.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kenaz_base::{PrimType, Scalar, Span};
+use kenaz_base::{PrimType, Scalar, Signature, Span};
 
 use crate::Op;
 
@@ -238,26 +238,12 @@ pub struct Function {
     pub body: Body,
 }
 
-/// One scalar or array of an entry point's parameters or results.
-#[derive(Clone, Debug)]
-pub struct EntryValue {
-    /// The name of the parameter that this is, or is a part of.
-    pub name: String,
-    pub type_name: String,
-    pub element: PrimType,
-    pub rank: usize,
-    /// Whether it is part of a value that has no text or binary form.
-    pub opaque: bool,
-}
-
-/// Its function is called by no other. That takes every size of every parameter, in order, and then
-/// the parameters; it returns every size of every result, and then the results.
+/// Its function is called by no other. That takes every size of every leaf of the parameters, in
+/// order, and then the leaves; it returns every size of every leaf of the result, and then those.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub name: String,
+    pub signature: Signature,
     pub function: FunctionId,
-    pub params: Vec<EntryValue>,
-    pub results: Vec<EntryValue>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! Hand-built programs that the verifier or the evaluator must accept or catch.
 
-use kenaz_base::{PrimOp, PrimType, Scalar, Sources, Span};
+use kenaz_base::{EntryType, PrimOp, PrimType, Scalar, Sources, Span};
 use kenaz_data::Value;
 use kenaz_ir::*;
 
@@ -21,11 +21,17 @@ fn program(build: impl FnOnce(&mut Builder) -> Vec<Atom>) -> (Program, Sources) 
         no_inline: false,
         body,
     };
-    let (name, type_name) = ("result".into(), "i64".into());
-    let result = EntryValue { name, type_name, element: PrimType::I64, rank: 0, opaque: false };
-    let (id, results) = (FunctionId::from_u32(0), vec![result; count]);
+    let signature = kenaz_base::Signature {
+        name: "main".into(),
+        doc: String::new(),
+        attributes: Vec::new(),
+        params: Vec::new(),
+        result: EntryType::tuple(vec![EntryType::plain(PrimType::I64, 0); count]),
+        result_unique: false,
+    };
+    let id = FunctionId::from_u32(0);
     program.functions.insert(id, function);
-    program.entries.push(Entry { name: "main".into(), function: id, params: Vec::new(), results });
+    program.entries.push(Entry { signature, function: id });
     (program, sources)
 }
 

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod attributes;
+mod boundary;
 mod calls;
 mod checks;
 mod combinators;

@@ -1,13 +1,13 @@
 //! Checks entry points, and wraps each in a definition that reads and checks its arguments' sizes.
 
-use kenaz_base::{Diagnostic, Span};
+use kenaz_base::{Diagnostic, EntryParam, EntryStructure, EntryType, Signature, Span};
 use kenaz_syntax::ast::{self, Attr, Pattern, PatternKind, TypeArg, TypeExp, TypeKind};
 
 use crate::checker::{Checked, Checker, fail};
 use crate::infer::unpacking;
 use crate::term::{Function, Kind, Pat, Term, block, size_variable, term, variable};
-use crate::typed::{Coercion, Entry, EntryParam, EntryStructure, EntryType, VarId};
-use crate::types::{Arg, Global, Scheme, Ty, VarKind, record_text};
+use crate::typed::{Coercion, Entry, VarId};
+use crate::types::{Arg, Global, Scheme, Ty, Unique, VarKind, record_text};
 
 /// What the program wrote for a type, if anything.
 #[derive(Clone, Copy)]
@@ -79,6 +79,33 @@ fn parenthesised(name: String) -> String {
     if name.contains(' ') && !name.starts_with(['(', '{']) { format!("({name})") } else { name }
 }
 
+fn is_all_unique(unique: &Unique) -> bool {
+    match unique {
+        Unique::Fields(fields) => fields.iter().all(is_all_unique),
+        whole => whole.any(),
+    }
+}
+
+fn attribute_text(attr: &Attr) -> String {
+    match attr {
+        Attr::Name(name) => name.clone(),
+        Attr::Number(number) => number.to_string(),
+        Attr::Compound(name, args) => {
+            format!("{name}({})", args.iter().map(attribute_text).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+/// The `-- |` comment above the declaration whose name follows `before`.
+fn doc_comment(before: &str) -> String {
+    let above = before.lines().rev().skip(1).map(str::trim);
+    let above = above.skip_while(|line| line.is_empty() || line.starts_with("#["));
+    let mut lines: Vec<&str> = above.map_while(|line| line.strip_prefix("--")).collect();
+    lines.truncate(lines.iter().rposition(|line| line.starts_with(" |")).map_or(0, |at| at + 1));
+    let lines = lines.iter().rev().map(|line| line.strip_prefix(" |").unwrap_or(line));
+    lines.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
 impl Checker<'_> {
     pub fn entry_point(
         &mut self,
@@ -126,7 +153,7 @@ impl Checker<'_> {
             rest = arrow.binder.map_or(arrow.result.clone(), |it| {
                 self.tables.with_size(&arrow.result, it, arg.clone())
             });
-            result_unique = arrow.unique.any();
+            result_unique = is_all_unique(&arrow.unique);
             args.push(arg);
         }
         let result = self.entry_type(&rest, written, *span)?;
@@ -134,8 +161,16 @@ impl Checker<'_> {
         let function = self.wrapper(callee, args, &params, sizes)?;
         let wrapper = self.tables.new_var(name.clone(), *span, VarKind::Global(Global::Specified));
         let def = self.emit_definition(wrapper, &function, &rest, &[])?;
-        let (name, attrs) = (name.to_string(), attrs.to_vec());
-        self.entries.push(Entry { name, span: *span, attrs, def, params, result, result_unique });
+        let before = &self.loader.sources.file(span.file).text[..span.start as usize];
+        let signature = Signature {
+            name: name.to_string(),
+            doc: doc_comment(before),
+            attributes: attrs.iter().map(attribute_text).collect(),
+            params,
+            result,
+            result_unique,
+        };
+        self.entries.push(Entry { signature, span: *span, def });
         Ok(())
     }
 
@@ -204,18 +239,8 @@ impl Checker<'_> {
                 self.entry_type(&inner, source, span).map(|it| (it.name, it.structure))?
             }
             Ty::Array(_, row) => {
-                let row = self.entry_type(&row, source.row(), span)?;
-                (
-                    format!(
-                        "[]{}",
-                        if row.name.starts_with('#') {
-                            format!("({})", row.name)
-                        } else {
-                            row.name.clone()
-                        }
-                    ),
-                    EntryStructure::Array(row.into()),
-                )
+                let array = self.entry_type(&row, source.row(), span)?.array(1);
+                (array.name, array.structure)
             }
             Ty::Record(fields) => {
                 let fields = fields.iter().map(|(name, ty)| {

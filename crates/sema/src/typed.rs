@@ -28,7 +28,7 @@
 //! from first to last. [`ExpKind::Apply`] is the exception.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kenaz_base::{PrimOp, PrimType, Scalar, Span};
+use kenaz_base::{PrimOp, PrimType, Scalar, Signature, Span};
 pub use kenaz_syntax::ast::{Attr, RangeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -355,40 +355,9 @@ pub enum Intrinsic {
 
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub name: String,
+    pub signature: Signature,
     pub span: Span,
-    pub attrs: Vec<Attr>,
-    /// Has no `statics`, and exactly one parameter for each of `params`: with none, it is a
+    /// Has no `statics`, and exactly one parameter for each of the signature's: with none, it is a
     /// constant. It reads and checks its arguments' sizes itself.
     pub def: DefId,
-    pub params: Vec<EntryParam>,
-    pub result: EntryType,
-    /// Whether the result is declared to share no storage with an argument.
-    pub result_unique: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct EntryParam {
-    pub name: String,
-    pub ty: EntryType,
-    pub consumed: bool,
-}
-
-/// A type as the callers of an entry point see it, without sizes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EntryType {
-    /// As the program wrote it, without sizes or `*`; or else as it prints: `[](i32, bool)`.
-    pub name: String,
-    /// Whether a module hides `structure`, so that callers must treat the value as opaque.
-    pub is_abstract: bool,
-    pub structure: EntryStructure,
-}
-
-/// Fields and constructors are in the order of [`Type`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum EntryStructure {
-    Prim(PrimType),
-    Array(Box<EntryType>),
-    Record(Vec<(String, EntryType)>),
-    Sum(Vec<(String, Vec<EntryType>)>),
 }

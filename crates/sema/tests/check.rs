@@ -6,8 +6,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use kenaz_base::EntryStructure;
 use kenaz_base::Sources;
-use kenaz_sema::typed::{EntryStructure, ExpKind, Program};
+use kenaz_sema::typed::{ExpKind, Program};
 
 /// Checks the first of some files, and renders the diagnostics.
 fn check_files(files: &[(&str, &str)]) -> (Option<Program>, String) {
@@ -91,7 +92,10 @@ fn broken_imports_are_reported_once() {
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     assert_eq!(
-        accept("\u{feff}-- sum\r\ndef main (x: i32) =\r\n  x + 1\r\n").entries[0].result.name,
+        accept("\u{feff}-- sum\r\ndef main (x: i32) =\r\n  x + 1\r\n").entries[0]
+            .signature
+            .result
+            .name,
         "i32"
     );
 }
@@ -101,11 +105,16 @@ fn entry_points_describe_their_types() {
     let program = accept(
         "module m : {type t} = {type t = (i32, bool)}
          type point = {y: f32, x: f32}
+         -- | Keeps the grid.
+         -- As it is.
+         #[prop(size(3), a)]
          entry f [n] (grid: *[n][n]point) (hidden: m.t)
                  (a: i8, b: #some ([2]u8) | #none) : *[n][n]point =
            let _ = (hidden, a, b) in grid",
     );
-    let entry = &program.entries[0];
+    let entry = &program.entries[0].signature;
+    assert_eq!(entry.doc, "Keeps the grid.\nAs it is.");
+    assert_eq!(entry.attributes, ["prop(size(3), a)"]);
     let params: Vec<_> = entry
         .params
         .iter()
@@ -121,7 +130,7 @@ fn entry_points_describe_their_types() {
         matches!(&entry.params[1].ty.structure, EntryStructure::Record(fields) if fields.len() == 2)
     );
     assert!(entry.result_unique);
-    assert!(program.defs[entry.def].function.statics.is_empty());
+    assert!(program.defs[program.entries[0].def].function.statics.is_empty());
 }
 
 #[test]
@@ -177,7 +186,7 @@ fn an_abstract_constant_is_copied_only_to_be_overwritten() {
 #[test]
 fn sizes_that_double_stay_small() {
     let program = accept(&format!("def main (x: []i32) = {} in x", "let x = x ++ x ".repeat(100)));
-    assert_eq!(program.entries[0].result.name, "[]i32");
+    assert_eq!(program.entries[0].signature.result.name, "[]i32");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The frame of a host program: its constants, functions, entry points and `main`.
 
-use kenaz_base::PrimType;
-use kenaz_ir::{Entry, EntryValue, Function, FunctionId, Op, Program, Var, VarSet};
+use kenaz_base::{Leaf, PrimType};
+use kenaz_ir::{Entry, Function, FunctionId, Op, Program, Var, VarSet};
 
 use super::{Sequential, Writer, emit, emit_open, text};
 
@@ -75,7 +75,7 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     }
     let out = code.out();
     out.open("\nstatic const kz_entry entries[] =");
-    program.entries.iter().enumerate().for_each(|(n, entry)| entry_row(out, n, entry, program));
+    program.entries.iter().enumerate().for_each(|(n, entry)| entry_row(out, n, entry));
     emit!(out, "{{0}}");
     out.close_with(";");
     out.open("\nint main(int argc, char **argv)");
@@ -100,7 +100,7 @@ fn tuning_names(program: &Program) -> String {
 
 fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) {
     // Every size, then every value, as `Entry` says.
-    let places = |array: &str, values: &[EntryValue]| -> Vec<String> {
+    let places = |array: &str, values: &[Leaf]| -> Vec<String> {
         let sizes = values.iter().enumerate().flat_map(|(position, value)| {
             (0..value.rank).map(move |dimension| format!("{array}[{position}].shape[{dimension}]"))
         });
@@ -111,8 +111,12 @@ fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) 
         });
         sizes.chain(contents).collect()
     };
-    let results = places("results", &entry.results).into_iter().map(|place| format!(", &{place}"));
-    let args = places("arguments", &entry.params).into_iter().map(|place| format!(", {place}"));
+    let results = places("results", &entry.signature.result.leaves())
+        .into_iter()
+        .map(|place| format!(", &{place}"));
+    let args = places("arguments", &entry.signature.param_leaves())
+        .into_iter()
+        .map(|place| format!(", {place}"));
     emit_open!(
         out,
         "\nstatic int entry{number}(kz_thread *thread, const kz_value *arguments, kz_value *results)"
@@ -121,18 +125,24 @@ fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) 
     out.close();
 }
 
-fn entry_row(out: &mut Writer, number: usize, entry: &Entry, program: &Program) {
-    let consumed = &program.functions[&entry.function].consumed;
-    let consumed = &consumed[consumed.len() - entry.params.len()..];
-    let (params, results) = (entry.params.len(), entry.results.len());
-    emit!(out, "{{{}, {params}, {results},", text::string(&entry.name));
-    for (values, consumed) in [(&entry.params, consumed), (&entry.results, &[])] {
+fn entry_row(out: &mut Writer, number: usize, entry: &Entry) {
+    let signature = &entry.signature;
+    let (params, results) = (signature.param_leaves().len(), signature.result.leaves().len());
+    emit!(out, "{{{}, {params}, {results},", text::string(&signature.name));
+    for components in [signature.param_components(), signature.result_components()] {
         out.open("(const kz_signature[])");
-        for (position, value) in values.iter().enumerate() {
-            let (name, type_name) = (text::string(&value.name), text::string(&value.type_name));
-            let (tag, rank, opaque) = (text::element_tag(value.element), value.rank, value.opaque);
-            let consumed = consumed.get(position) == Some(&true);
-            emit!(out, "{{{name}, {type_name}, {tag}, {rank}, {consumed}, {opaque}}},");
+        for component in components {
+            let (name, type_name) =
+                (text::string(component.name), text::string(&component.ty.name));
+            let opaque = component.ty.as_plain().is_none() && !component.is_silent();
+            for (position, Leaf { element, rank, .. }) in component.ty.leaves().iter().enumerate() {
+                let (tag, consumed) = (text::element_tag(*element), component.consumed);
+                let continued = position > 0;
+                emit!(
+                    out,
+                    "{{{name}, {type_name}, {tag}, {rank}, {consumed}, {opaque}, {continued}}},"
+                );
+            }
         }
         emit!(out, "{{0}}");
         out.close_with(",");

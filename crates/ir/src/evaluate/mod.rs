@@ -134,7 +134,8 @@ impl<'a> Machine<'a> {
             args.push(Array::new(data.element(), sizes(data), bits)?.into());
         }
         let results = self.call(entry.function, args)?;
-        let (sizes, values) = results.split_at(results.len() - entry.results.len());
+        let (sizes, values) =
+            results.split_at(results.len() - entry.signature.result.leaves().len());
         let stated = sizes.iter().map(|size| size.scalar().as_i64());
         if !stated.eq(values.iter().flat_map(Value::shape).copied()) {
             return internal("the entry point returns the wrong sizes".into());

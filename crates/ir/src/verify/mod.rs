@@ -19,7 +19,7 @@ use cranelift_entity::SecondaryMap;
 use kenaz_base::PrimType;
 use rustc_hash::FxHashMap;
 
-use crate::{Atom, Body, Entry, EntryValue, Function, Op, Program, Stmt, Type, Var};
+use crate::{Atom, Body, Entry, Function, Op, Program, Stmt, Type, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -63,7 +63,9 @@ pub fn verify(program: &Program, stage: Stage) -> Result<(), String> {
         verdict.map_err(|fault| format!("{fault}\n  in function {id} {}", function.name))?;
     }
     program.entries.iter().try_for_each(|entry| {
-        verifier.entry(entry).map_err(|fault| format!("{fault}\n  in entry point {}", entry.name))
+        verifier
+            .entry(entry)
+            .map_err(|fault| format!("{fault}\n  in entry point {}", entry.signature.name))
     })
 }
 
@@ -198,14 +200,17 @@ impl Verifier<'_> {
 
     fn entry(&self, entry: &Entry) -> Verdict {
         let function = self.program.functions.get(&entry.function).ok_or("it has no function")?;
-        self.convention(&function.params, &entry.params, "parameters")?;
-        self.convention(&function.results, &entry.results, "results")
+        self.convention(&function.params, &entry.signature.param_leaves(), "parameters")?;
+        self.convention(&function.results, &entry.signature.result.leaves(), "results")
     }
 
-    fn convention(&self, vars: &[Var], values: &[EntryValue], what: &str) -> Verdict {
+    fn convention(&self, vars: &[Var], values: &[kenaz_base::Leaf], what: &str) -> Verdict {
         let sizes = vec![Type::SIZE; values.iter().map(|value| value.rank).sum()];
         let values = values.iter().map(|value| match value.rank {
             1.. if self.stage == Stage::Planned => Type::Buffer(value.element),
+            0 if self.stage == Stage::Planned && value.element == PrimType::Unit => {
+                Type::Scalar(PrimType::Bool)
+            }
             // Any variable will do for a size that is not known.
             rank => Type::new(value.element, vec![Var::from_u32(0).into(); rank]),
         });
