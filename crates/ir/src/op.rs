@@ -106,10 +106,21 @@ pub enum Mode {
 
 #[derive(Clone, Debug)]
 pub struct Assert {
+    pub kind: Check,
     pub condition: Atom,
     pub message: Vec<Fragment>,
     /// Whether it stays even when nothing uses its certificate.
     pub required: bool,
+}
+
+/// What an assertion checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// That an index or a slice lies within its array.
+    Bounds,
+    /// The condition of an `assert` in the source.
+    Written,
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -72,10 +72,6 @@ impl<'a> Lowerer<'a> {
         value
     }
 
-    pub fn holds_accumulator(&self, value: &Value) -> bool {
-        value.leaves().into_iter().any(|leaf| self.is_accumulator(leaf))
-    }
-
     /// Keeps those attributes of a combinator that also hold for what is inside it.
     pub fn enter_combinator(&mut self) {
         let attributes = &mut self.b.attributes;

@@ -2,7 +2,8 @@
 //!
 //! Lambdas, local functions, the prelude and `#[inline]` functions are evaluated in place. Other
 //! definitions are called, unless they return closures or take large ones: closures share what they
-//! capture, and a call would pass each use apart, at a cost exponential in their nesting.
+//! capture, and a call would pass each use apart, at a cost exponential in their nesting. No call
+//! passes the handle of an accumulator.
 
 use std::rc::Rc;
 
@@ -96,7 +97,7 @@ impl<'a> Lowerer<'a> {
         let in_place = def.in_prelude
             || has_attribute(&def.attrs, "inline")
             || (holds_function(&def.result) && !has_attribute(&def.attrs, "noinline"))
-            || parts.iter().any(is_heavy);
+            || parts.iter().any(|part| is_heavy(part) || self.holds_accumulator(part));
         def.recursive || !in_place
     }
 

@@ -4,21 +4,22 @@
 //! vouches for a size is `required`, while one that guards only a value goes if the value does.
 
 use kenaz_base::{PrimOp, PrimType, Scalar};
-use kenaz_ir::{self as ir, Assert, Atom, Fragment, Op, Var};
+use kenaz_ir::{self as ir, Assert, Atom, Check, Fragment, Op, Var};
 use kenaz_sema::typed::{Coercion, Exp, ExpKind, Type};
 
 use crate::shape::{Filling, Sizes};
 use crate::value::{Extent, Shape, Value};
 use crate::{Lowered, Lowerer, Stop};
 
-const FALSE: &str = "Assertion is false: ";
-
-#[derive(Default)]
-pub struct Message(Vec<Fragment>);
+pub struct Message(Vec<Fragment>, Check);
 
 impl Message {
     pub fn new(text: &str) -> Message {
-        Message::default().text(text)
+        Message::of(Check::Other, text)
+    }
+
+    pub fn of(kind: Check, text: &str) -> Message {
+        Message(Vec::new(), kind).text(text)
     }
 
     pub fn text(mut self, text: &str) -> Message {
@@ -48,7 +49,7 @@ pub enum Guards {
 fn make_optional(stmt: &mut ir::Stmt) {
     // A check of a size stays, since a trace or a write may depend on that size.
     if let Op::Assert(assert) = &mut stmt.op
-        && matches!(&assert.message[..], [Fragment::Text(text), ..] if text.starts_with(FALSE))
+        && assert.kind == Check::Written
     {
         assert.required = false;
     }
@@ -61,7 +62,8 @@ impl<'a> Lowerer<'a> {
         if condition == true.into() || self.b.attributes.unchecked {
             return Vec::new();
         }
-        let assert = Assert { condition, message: message.0, required: guards == Guards::Size };
+        let Message(message, kind) = message;
+        let assert = Assert { kind, condition, message, required: guards == Guards::Size };
         vec![self.b.bind(ir::Type::Scalar(PrimType::Unit), Op::Assert(Box::new(assert)))]
     }
 
@@ -126,7 +128,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn assertion(&mut self, condition: &'a Exp, text: &str, body: &'a Exp) -> Lowered<Value> {
         let condition = self.atom(condition)?;
-        let message = Message::new(FALSE).text(text);
+        let message = Message::of(Check::Written, "Assertion is false: ").text(text);
         let certs = self.check(condition, Guards::Value, message);
         if certs.is_empty() {
             return self.exp(body);
@@ -159,8 +161,8 @@ impl<'a> Lowerer<'a> {
 
     pub fn hole(&mut self, ty: &'a Type) -> Lowered<Value> {
         let shape = self.shape(ty, Sizes::All)?;
-        let message = Message::new("Reached a hole.").0;
-        let assert = Assert { condition: false.into(), message, required: true };
+        let Message(message, kind) = Message::new("Reached a hole.");
+        let assert = Assert { kind, condition: false.into(), message, required: true };
         self.b.bind(ir::Type::Scalar(PrimType::Unit), Op::Assert(Box::new(assert)));
         if shape.leaves().contains(&Extent::Accumulator) {
             return Err(Stop::Diverges);

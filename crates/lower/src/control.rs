@@ -99,14 +99,6 @@ impl<'a> Lowerer<'a> {
         value
     }
 
-    /// Accumulators are static, so control flow cannot choose between two.
-    pub fn same_accumulator(&self, one: Atom, other: Atom) -> Lowered<()> {
-        if one != other && self.is_accumulator(one) && self.is_accumulator(other) {
-            return Err(self.error("this must give the same accumulator on every path"));
-        }
-        Ok(())
-    }
-
     pub fn cases(&mut self, value: &Value, cases: &'a [(Pattern, Exp)]) -> Lowered<Value> {
         let ((pattern, body), rest) = cases.split_first().expect("a match has a case");
         let matches = if rest.is_empty() { true.into() } else { self.matches(pattern, value) };

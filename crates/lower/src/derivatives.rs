@@ -67,9 +67,7 @@ impl Lowerer<'_> {
     }
 
     fn applied(&mut self, function: &Value, argument: &Value) -> Lowered<Applied> {
-        if self.holds_accumulator(argument) || self.holds_accumulator(function) {
-            return Err(self.error("a derivative cannot write to an accumulator from outside it"));
-        }
+        self.forbid_handles([argument, function])?;
         let parameters = self.parameters(&self.shape_of(argument));
         let params = vars(&parameters);
         let (stmts, value) = self.nested(|this| this.apply(function, [parameters]));

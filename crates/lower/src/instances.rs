@@ -87,6 +87,7 @@ impl Abstraction<'_> {
 
 impl<'a> Lowerer<'a> {
     pub fn call(&mut self, def: DefId, parts: &[Value]) -> Lowered<Value> {
+        self.forbid_handles(parts)?;
         let (key, args) = self.split_call(def, parts);
         let signature = match self.instances.signatures.get(&key) {
             Some(signature) => signature.clone(),
@@ -204,31 +205,25 @@ impl<'a> Lowerer<'a> {
     fn recursive_body(&mut self, key: &Key, signature: &mut Signature) -> Lowered<Vec<Atom>> {
         let def = &self.program.defs[key.def];
         let shape = self.shape(&def.result, Sizes::None)?;
-        let handles = signature.params.iter().map(|&param| Atom::from(param));
-        let mut handles = handles.filter(|&param| self.is_accumulator(param)).collect::<Vec<_>>();
+        if shape.leaves().contains(&Extent::Accumulator) {
+            return Err(self.want_logs());
+        }
         let declared = shape.map(|leaf| {
-            if *leaf == Extent::Accumulator && !handles.is_empty() {
-                return handles.remove(0);
-            }
             let leaf = leaf.map_sizes(|_| Some(self.b.tables.var(ir::Type::SIZE).into()));
             let result = self.b.tables.var(leaf_type(&leaf));
             signature.results.extend(leaf.sizes().iter().flatten().map(|size| size.array()));
             signature.results.push(result);
             result.into()
         });
-        signature.value = Some(declared.clone());
+        signature.value = Some(declared);
         self.instances.signatures.insert(key.clone(), signature.clone());
         let value = match unless_diverged(self.exp(&def.function.body))? {
             Some(value) => value,
             None => self.blank(&shape, Filling::Unspecified),
         };
         let mut returned = Vec::new();
-        for (leaf, declared) in value.leaves().into_iter().zip(declared.leaves()) {
-            if self.is_accumulator(declared) {
-                self.same_accumulator(leaf, declared)?;
-            } else {
-                returned.extend(self.b.tables.shape(leaf).iter().copied().chain([leaf]));
-            }
+        for leaf in value.leaves() {
+            returned.extend(self.b.tables.shape(leaf).iter().copied().chain([leaf]));
         }
         Ok(returned)
     }

@@ -85,10 +85,7 @@ impl<'a> Lowerer<'a> {
                 let operator = self.operator_of(combine, neutral, &element, true)?;
                 self.stream(destination, Some(operator), function, array)
             }
-            (AccWrite, [accumulator, index, value]) => {
-                self.write_through(accumulator.atom().array(), index, value);
-                Ok(accumulator.clone())
-            }
+            (AccWrite, [accumulator, index, value]) => self.write_to(accumulator, index, value),
             (WithVjp, [function, adjoint, argument]) => self.with_vjp(function, adjoint, argument),
             (Jvp2, [function, argument, tangent]) => self.jvp(function, argument, tangent),
             (Vjp2, [function, argument, adjoint]) => self.vjp(function, argument, adjoint),
@@ -119,7 +116,7 @@ impl<'a> Lowerer<'a> {
         row.with_leaves(arrays)
     }
 
-    fn concat(&mut self, left: &Value, right: &Value) -> Lowered<Value> {
+    pub fn concat(&mut self, left: &Value, right: &Value) -> Lowered<Value> {
         let (split, row) = (self.size(left, 0), self.row_shape(left, 1));
         let right = self.resize(right, &Shape::of_array(None, &row));
         let size = self.b.add(split, self.size(&right, 0));
@@ -176,20 +173,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn stream(
-        &mut self,
-        destination: &Value,
-        operator: Option<Operator>,
-        function: &Value,
-        array: &Value,
-    ) -> Lowered<Value> {
-        self.accumulate(destination, operator, self.size(array, 0), |this, handle, index| {
-            let row = this.row(array, index);
-            this.apply(function, [Tree::Leaf(handle.into()), row]).map(drop)
-        })
-    }
-
-    fn write_through(&mut self, handle: Var, place: &Value, value: &Value) {
+    pub fn write_through(&mut self, handle: Var, place: &Value, value: &Value) {
         let write = Op::Write { handle, indices: place.leaves(), values: value.leaves() };
         self.b.push(Vec::new(), write, Vec::new());
     }

@@ -3,6 +3,7 @@
 //! Records, closures and type arguments exist only here. What is left of a value at run time is its
 //! leaves: scalars, and arrays of scalars.
 
+mod accumulators;
 mod arrays;
 mod attributes;
 mod boundary;
@@ -29,6 +30,7 @@ use kenaz_ir::{self as ir, Atom, Builder, Origin, Stmt, Tables, Var};
 use kenaz_sema::typed::{self, DefId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use accumulators::Accumulators;
 use instances::Instances;
 use pattern::Frame;
 use value::Value;
@@ -38,6 +40,22 @@ pub fn lower(
     program: &typed::Program,
     sources: &Sources,
     safe: bool,
+) -> Result<ir::Program, Diagnostic> {
+    let mut accumulators = Accumulators::Handles;
+    let lowered = lower_with(program, sources, safe, &mut accumulators);
+    match accumulators {
+        Accumulators::WantLogs => {
+            lower_with(program, sources, safe, &mut Accumulators::Logs { streams: 0 })
+        }
+        _ => lowered,
+    }
+}
+
+fn lower_with(
+    program: &typed::Program,
+    sources: &Sources,
+    safe: bool,
+    accumulators: &mut Accumulators,
 ) -> Result<ir::Program, Diagnostic> {
     let Some(first) = program.entries.first() else { return Ok(ir::Program::default()) };
     let mut tables = Tables::default();
@@ -55,11 +73,14 @@ pub fn lower(
         constants: Constants::default(),
         table_elements: FxHashMap::default(),
         parameter_sizes: FxHashSet::default(),
+        accumulators: *accumulators,
+        open_streams: 0,
     };
     let entries = program.entries.iter().map(|entry| lowerer.entry(entry));
-    let entries = entries.collect::<Result<_, _>>()?;
+    let entries = entries.collect::<Result<_, _>>();
+    *accumulators = lowerer.accumulators;
     let (constants, functions) = (lowerer.constants.stmts, lowerer.instances.functions);
-    Ok(ir::Program { tables, constants, functions, entries })
+    Ok(ir::Program { tables, constants, functions, entries: entries? })
 }
 
 struct Lowerer<'a> {
@@ -77,6 +98,9 @@ struct Lowerer<'a> {
     table_elements: FxHashMap<Var, Arc<[Scalar]>>,
     /// Sizes of array parameters, which cannot be negative.
     parameter_sizes: FxHashSet<Var>,
+    accumulators: Accumulators,
+    /// How many streams enclose what is being lowered.
+    open_streams: usize,
 }
 
 /// The program's initialiser, which grows as constants are first mentioned.

@@ -50,7 +50,10 @@ impl<'a> Lowerer<'a> {
                 };
                 shape.map(|leaf| leaf.map_sizes(|size| size.filter(|_| wanted != Sizes::Written)))
             }
-            Type::Acc(_) => Tree::Leaf(Extent::Accumulator),
+            Type::Acc(array) => {
+                let array = self.shape(array, wanted)?;
+                self.accumulator_shape(&array)
+            }
         })
     }
 

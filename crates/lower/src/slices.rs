@@ -1,7 +1,7 @@
 //! Indexing, slicing and updating, and their flat (strided) forms.
 
 use kenaz_base::{PrimOp, PrimType};
-use kenaz_ir::{self as ir, Atom, Op, Step, Var, View};
+use kenaz_ir::{self as ir, Atom, Check, Op, Step, Var, View};
 use kenaz_sema::typed::{Exp, Index};
 
 use crate::checks::{Guards, Message};
@@ -56,6 +56,11 @@ impl<'a> Lowerer<'a> {
         Ok(self.write(&array, &selection, &value))
     }
 
+    /// `array with [index] = row`.
+    pub fn write_row(&mut self, array: &Value, index: Atom, row: &Value) -> Value {
+        self.write(array, &Selection { start: vec![index], ..Selection::default() }, row)
+    }
+
     pub fn read(&mut self, array: &Value, selection: &Selection) -> Value {
         array.map(|&leaf| {
             let (view, ty) = selection.of(&self.b.tables.type_of(leaf));
@@ -97,7 +102,7 @@ impl<'a> Lowerer<'a> {
     fn select(&mut self, array: &Value, subscripts: &[Subscript]) -> Selection {
         let sizes = self.b.tables.shape(array.atom())[..subscripts.len()].to_vec();
         let (mut selection, mut valid) = (Selection::default(), Atom::from(true));
-        let mut message = Message::new("Index [");
+        let mut message = Message::of(Check::Bounds, "Index [");
         for (axis, (&subscript, &size)) in subscripts.iter().zip(&sizes).enumerate() {
             message = message.text(if axis == 0 { "" } else { ", " });
             let inside = match subscript {
@@ -175,7 +180,7 @@ impl<'a> Lowerer<'a> {
         let size = self.size(array, 0);
         let (mut lowest, mut highest) = (offset, offset);
         let (mut natural, mut empty) = (Atom::from(true), Atom::from(false));
-        let mut message = Message::new("Index [").value(offset).text(";");
+        let mut message = Message::of(Check::Bounds, "Index [").value(offset).text(";");
         for (position, &(length, stride)) in dims.iter().enumerate() {
             let steps = self.b.sub(length, 1);
             let reach = self.b.mul(steps, stride);

@@ -1,7 +1,7 @@
 //! Says, on the source, what became of each parallel operation on a CPU.
 
 use kenaz_base::{Diagnostic, Span};
-use kenaz_ir::{Body, Fragment, Level, Memory, Op, Origin, SegKind, SegOp, Stmt};
+use kenaz_ir::{Body, Check, Level, Memory, Op, Origin, SegKind, SegOp, Stmt};
 use rustc_hash::FxHashSet;
 
 use super::lanes::Lanes;
@@ -131,7 +131,7 @@ impl Explainer<'_> {
             if let Op::Assert(assert) = &inner.op
                 && seen.insert(self.span(inner.origin))
             {
-                let is_index = matches!(&assert.message[..], [Fragment::Text(text), ..] if text.starts_with("Index"));
+                let is_index = assert.kind == Check::Bounds;
                 let label =
                     if is_index { "this bounds check remains" } else { "this check remains" };
                 note = note.label(self.span(inner.origin), label);

@@ -349,7 +349,12 @@ fn check_bound(b: &mut Builder, body: &mut Body, trip: Atom, bound: Atom) {
         let (opening, closing) = ("Loop exceeds its #[bound(".to_string(), ")].".to_string());
         let message =
             vec![Fragment::Text(opening), Fragment::Value(bound), Fragment::Text(closing)];
-        let assert = Assert { condition: b.lt(trip, bound), message, required: true };
+        let assert = Assert {
+            kind: kenaz_ir::Check::Other,
+            condition: b.lt(trip, bound),
+            message,
+            required: true,
+        };
         vec![b.bind(Type::Scalar(PrimType::Unit), Op::Assert(Box::new(assert))).into()]
     });
     b.attributes.unchecked = unchecked;
