@@ -21,7 +21,7 @@ impl Span {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     /// The path as messages show it.
     pub path: String,
@@ -30,7 +30,7 @@ pub struct SourceFile {
 }
 
 /// Every file that a program is made of.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: PrimaryMap<FileId, SourceFile>,
 }

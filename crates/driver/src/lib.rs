@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod pipeline;
 mod program;
+mod session;
 mod signature;
 
 pub use build::Build;
@@ -21,4 +22,5 @@ pub use kenaz_codegen::Backend;
 pub use kenaz_data::{Value, encode_png, read_all as read_values};
 pub use pipeline::Options;
 pub use program::{EntryPoint, Program};
+pub use session::Session;
 pub use signature::Signature;

@@ -24,10 +24,11 @@ pub(crate) fn tabulate(length: i64, mut row: impl FnMut(i64) -> Outcome<Value>) 
 }
 
 impl Machine<'_> {
-    /// Gives `function` a row of each array. `empty` computes the result if they have none.
-    pub fn map(&mut self, function: &Value, arrays: &[Value], empty: &Code) -> Outcome<Value> {
+    /// Gives `function` a row of each array. `row` gives the blank of what it returns.
+    pub fn map(&mut self, function: &Value, arrays: &[Value], row: &Code) -> Outcome<Value> {
+        let row = row.run(self)?.checked_blank()?;
         if arrays[0].length() == 0 {
-            return empty.run(self);
+            return row.allocate_rows(0);
         }
         tabulate(arrays[0].length(), |index| {
             arrays.iter().rev().for_each(|array| self.push(array.get(&[index])));

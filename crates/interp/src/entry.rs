@@ -1,15 +1,13 @@
 //! Calls of entry points from outside.
 
-use std::rc::Rc;
-
 use kenaz_base::{Component, EntryStructure, EntryType, Scalar, Signature, Sources};
 use kenaz_data::{Value as Data, ValueType};
 use kenaz_sema::typed::{Entry, Program};
 
 use crate::array::Array;
-use crate::compile;
+
 use crate::failure::{Failure, Outcome, fail};
-use crate::machine::{Closure, Machine, THREAD_STACK};
+use crate::machine::{Machine, THREAD_STACK};
 use crate::value::Value;
 
 /// Evaluates the program's constants, and then calls `entry` on a value for each component of its
@@ -41,10 +39,8 @@ fn call(
     arguments: &[Data],
 ) -> Outcome<Vec<Data>> {
     check_arguments(&entry.signature, arguments)?;
-    for (id, definition) in &program.defs {
-        let function = Rc::new(compile::definition(program, id));
-        let closure = Value::Closure(Rc::new(Closure { function, given: Vec::new() }));
-        let value = if definition.is_constant() { machine.apply(&closure, &[])? } else { closure };
+    for id in program.defs.keys() {
+        let value = machine.define(program, id)?;
         machine.globals.push(value);
     }
     let mut leaves = arguments.iter().map(import);

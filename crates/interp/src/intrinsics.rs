@@ -10,17 +10,19 @@ use crate::machine::{Code, Machine};
 use crate::value::{Accumulator, Value};
 
 impl Machine<'_> {
-    /// `empty` computes the result of a `Map` or `FlatMap` over no rows.
+    /// `row` gives the blank of a row of the result of a `Map` or `FlatMap`.
     pub fn intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         arguments: &[Value],
-        empty: &Code,
+        row: &Code,
     ) -> Outcome<Value> {
         use Intrinsic::*;
         match (intrinsic, arguments) {
-            (FlatMap, [_, array]) if array.length() == 0 => empty.run(self),
-            (Map, [function, arrays @ ..]) => self.map(function, arrays, empty),
+            (FlatMap, [_, array]) if array.length() == 0 => {
+                row.run(self)?.checked_blank()?.allocate_rows(0)
+            }
+            (Map, [function, arrays @ ..]) => self.map(function, arrays, row),
             (FlatMap, [function, array]) => self.flat_map(function, array),
             (Reduce | ReduceComm, [operator, neutral, array]) => {
                 self.reduce(operator, neutral, array)

@@ -12,8 +12,10 @@ mod entry;
 mod failure;
 mod intrinsics;
 mod machine;
+mod session;
 mod tape;
 mod value;
 
 pub use entry::run;
 pub use failure::Failure;
+pub use session::Session;

@@ -1,9 +1,12 @@
 //! The stack of frames, and how functions are called.
 
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use kenaz_base::Scalar;
+use kenaz_sema::typed::{DefId, Program};
 
+use crate::compile;
 use crate::derivatives::Derivatives;
 use crate::failure::{Outcome, fail};
 use crate::tape::Number;
@@ -76,6 +79,8 @@ pub(crate) struct Machine<'a> {
     /// A value for each definition so far: a closure, or what a constant came to.
     pub globals: Vec<Value>,
     pub trace: &'a mut dyn FnMut(&str),
+    /// Another thread sets it to stop the run.
+    pub interrupted: Option<&'a AtomicBool>,
     /// Set by a function that has replaced its own inputs, in place of calling itself.
     restart: bool,
     pub derivatives: Derivatives,
@@ -94,7 +99,32 @@ impl<'a> Machine<'a> {
     pub fn new(trace: &'a mut dyn FnMut(&str)) -> Self {
         let thread_stack_start = thread_stack_position();
         let (globals, derivatives, stack) = Default::default();
-        Machine { globals, trace, restart: false, derivatives, stack, frame: 0, thread_stack_start }
+        Machine {
+            globals,
+            trace,
+            interrupted: None,
+            restart: false,
+            derivatives,
+            stack,
+            frame: 0,
+            thread_stack_start,
+        }
+    }
+
+    /// Evaluates a definition, all of whose needs are among the globals.
+    pub fn define(&mut self, program: &Program, id: DefId) -> Outcome<Value> {
+        let function = Rc::new(compile::definition(program, id));
+        let closure = Value::Closure(Rc::new(Closure { function, given: Vec::new() }));
+        if program.defs[id].is_constant() { self.apply(&closure, &[]) } else { Ok(closure) }
+    }
+
+    /// Runs the body of a function or a loop. Every long run comes through here often.
+    #[inline]
+    pub fn run_body(&mut self, body: &Code) -> Outcome<Value> {
+        if self.interrupted.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return fail("Interrupted.");
+        }
+        body.run(self)
     }
 
     #[inline]
@@ -159,10 +189,10 @@ impl<'a> Machine<'a> {
             return fail("Stack overflow: the recursion is too deep.");
         }
         let caller = std::mem::replace(&mut self.frame, frame);
-        let mut result = function.body.run(self)?;
+        let mut result = self.run_body(&function.body)?;
         while self.restart {
             self.restart = false;
-            result = function.body.run(self)?;
+            result = self.run_body(&function.body)?;
         }
         self.frame = caller;
         self.stack.truncate(frame);

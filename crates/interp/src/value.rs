@@ -153,6 +153,22 @@ impl Value {
         if self.as_number().is_some() { Ok(self.clone()) } else { self.map_leaves(&Array::copy) }
     }
 
+    /// A blank that is about to become a value. It fails as an `iota` of each of its sizes would.
+    pub fn checked_blank(self) -> Outcome<Value> {
+        match self.negative_size() {
+            Some(size) => fail(format!("Range 0..1..<{size} is invalid.")),
+            None => Ok(self),
+        }
+    }
+
+    fn negative_size(&self) -> Option<i64> {
+        match self {
+            Value::Array(array) => array.shape().find(|&size| size < 0),
+            Value::Record(fields) => fields.iter().find_map(Value::negative_size),
+            _ => None,
+        }
+    }
+
     /// An array of zeros whose rows have the shape of this value.
     pub fn allocate_rows(&self, length: i64) -> Outcome<Value> {
         self.map_leaves(&|row| Array::zeros(row.element, once(length).chain(row.shape())))

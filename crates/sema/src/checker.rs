@@ -1,13 +1,13 @@
 //! The state of a whole check, and how it records errors.
 
 use cranelift_entity::PrimaryMap;
-use kenaz_base::{Diagnostic, Span};
+use kenaz_base::{Diagnostic, Severity, Sources, Span};
 use kenaz_syntax::ast::{Ident, Lifting};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::Primitives;
 use crate::infer::Outlines;
-use crate::loader::Loader;
+use crate::loader::{Loader, Read};
 use crate::scope::Scopes;
 use crate::term::Term;
 use crate::typed::{Def, DefId, Entry};
@@ -49,7 +49,34 @@ pub struct Checker<'a> {
     pub holes: Vec<Term>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// One that has loaded the prelude.
+    pub fn new(mut sources: Sources, read: Read<'a>) -> Self {
+        let (mut tables, mut scopes) = Default::default();
+        let primitives = Primitives::declare(&mut tables, &mut scopes, &mut sources);
+        let mut checker = Checker {
+            tables,
+            scopes,
+            loader: Loader::new(sources, read),
+            primitives,
+            defs: Default::default(),
+            entries: Vec::new(),
+            diagnostics: Vec::new(),
+            trusted: true,
+            parameter_types: Vec::new(),
+            outlines: Default::default(),
+            holes: Vec::new(),
+        };
+        if let Err(failure) = checker.declare_intrinsics().and_then(|()| checker.load_prelude()) {
+            checker.report(failure);
+        }
+        checker
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
     pub fn report(&mut self, failure: Failure) {
         if let Failure::Error(error) = failure
             && !(self.trusted && self.diagnostics.iter().any(|it| it.labels[0] == error.labels[0]))

@@ -377,7 +377,7 @@ impl Analysis<'_> {
         let ty = self.tables.resolve(ty);
         self.tables.lifting(&ty) == Lifting::Functions
             && (matches!(ty, Ty::Arrow(_))
-                || ty.inner_types().into_iter().any(|inner| self.holds_function(inner)))
+                || ty.inner_types().any(|inner| self.holds_function(inner)))
     }
 
     fn branches(&mut self, patterns: &[Pat], scrutinee: Value, term: &Term) -> Checked<Value> {

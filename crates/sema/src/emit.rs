@@ -9,7 +9,7 @@ mod expression;
 mod pattern;
 mod shape;
 
-use kenaz_base::{Diagnostic, Sources, Span};
+use kenaz_base::{Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::checker::{Checked, Checker};
@@ -54,7 +54,7 @@ impl Checker<'_> {
         let in_prelude = self.loader.is_prelude(span);
         let mut emitter = Emitter {
             tables: &mut self.tables,
-            sources: self.loader.sources,
+            sources: &self.loader.sources,
             accumulator: self.primitives.accumulator,
             own: (var, &source.statics),
             recursive: false,
@@ -102,7 +102,7 @@ impl Emitter<'_> {
 
     /// Notes that a local variable is needed by what is at `span`.
     fn read(&mut self, var: VarId, span: Span) -> Checked<VarId> {
-        let depth = *self.bound.get(&var).ok_or_else(|| self.too_early(var, span))?;
+        let depth = *self.bound.get(&var).ok_or_else(|| self.tables.too_early(var, span))?;
         for captured in self.captures[depth..].iter_mut().rev() {
             if captured.contains(&var) {
                 break;
@@ -110,17 +110,6 @@ impl Emitter<'_> {
             captured.push(var);
         }
         Ok(var)
-    }
-
-    fn too_early(&self, var: VarId, span: Span) -> Diagnostic {
-        let mut printer = self.tables.printer();
-        let message =
-            format!("the size `{}` is needed before it has been computed", printer.var(var));
-        let (origin, text) = printer.var_origin(var);
-        Diagnostic::error(span, message)
-            .here("needed here")
-            .label(origin, text)
-            .help("bind the expression that gives the size with an earlier `let`")
     }
 
     fn function_with(

@@ -48,6 +48,7 @@ impl Checker<'_> {
             ExpKind::Not(operand) => self.prefix(Kind::Not, |ty| !ty.is_float(), operand, span),
             ExpKind::Apply(function, args) => self.application(function, args, span),
             ExpKind::Binary(operator, left, right) => self.binary(operator, left, right, span),
+            ExpKind::LeftSection(operator, left) => self.left_section(operator, left, span),
             ExpKind::RightSection(..) | ExpKind::AccessSection(_) | ExpKind::Lambda(_) => {
                 self.function_literal(exp, None)
             }

@@ -16,6 +16,7 @@ mod loader;
 mod modules;
 mod prune;
 mod scope;
+mod session;
 mod term;
 pub mod typed;
 mod types;
@@ -23,9 +24,10 @@ mod types;
 use std::io;
 use std::path::Path;
 
-use kenaz_base::{Diagnostic, Severity, Sources};
+use kenaz_base::{Diagnostic, Sources};
 
 use crate::checker::Checker;
+pub use crate::session::{Evaluation, Session};
 
 /// Checks the program at `path`, with all that it imports, and adds those files to `sources`.
 ///
@@ -37,30 +39,13 @@ pub fn check(
     read: &mut dyn FnMut(&Path) -> io::Result<String>,
 ) -> io::Result<(Option<typed::Program>, Vec<Diagnostic>)> {
     let text = read(path)?;
-    let (mut tables, mut scopes) = Default::default();
-    let primitives = builtin::Primitives::declare(&mut tables, &mut scopes, sources);
-    let mut checker = Checker {
-        tables,
-        scopes,
-        loader: loader::Loader::new(sources, read),
-        primitives,
-        defs: Default::default(),
-        entries: Vec::new(),
-        diagnostics: Vec::new(),
-        trusted: true,
-        parameter_types: Vec::new(),
-        outlines: Default::default(),
-        holes: Vec::new(),
-    };
-    let checked = checker
-        .declare_intrinsics()
-        .and_then(|()| checker.load_prelude())
-        .and_then(|()| checker.check_file(path, &text, modules::Place::Program));
-    if let Err(failure) = checked {
+    let mut checker = Checker::new(std::mem::take(sources), Box::new(read));
+    if let Err(failure) = checker.check_file(path, &text, modules::Place::Program) {
         checker.report(failure);
     }
-    let Checker { tables, defs, entries, diagnostics, .. } = checker;
-    let is_sound = diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
+    let is_sound = !checker.has_errors();
+    let Checker { tables, loader, defs, entries, diagnostics, .. } = checker;
+    *sources = loader.sources;
     let program = is_sound.then(|| {
         let var_names = tables.vars.values().map(|var| var.name.to_string()).collect();
         prune::keep_reachable(typed::Program { defs, var_names, entries })

@@ -22,6 +22,8 @@ const PRELUDE: [(&str, &str); 7] = [
     ("/prelude/zip.fut", include_str!("../prelude/zip.fut")),
 ];
 
+pub type Read<'a> = Box<dyn FnMut(&Path) -> io::Result<String> + 'a>;
+
 enum Progress {
     Checking,
     Checked(Rc<Members>),
@@ -29,12 +31,14 @@ enum Progress {
 }
 
 pub struct Loader<'a> {
-    pub sources: &'a mut Sources,
-    read: &'a mut dyn FnMut(&Path) -> io::Result<String>,
+    pub sources: Sources,
+    read: Read<'a>,
     files: FxHashMap<PathBuf, Progress>,
     paths: FxHashMap<FileId, PathBuf>,
     /// The scope that each file starts in.
     pub outermost: Scope,
+    /// The scope at the end of the file that was finished last.
+    pub last_scope: Scope,
 }
 
 /// Removes `.` and `..` where it can, so that one file has one name.
@@ -55,12 +59,18 @@ fn prelude_text(path: &Path) -> Option<&'static str> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(
-        sources: &'a mut Sources,
-        read: &'a mut dyn FnMut(&Path) -> io::Result<String>,
-    ) -> Self {
-        let (files, paths) = Default::default();
-        Loader { sources, read, files, paths, outermost: Scope::default() }
+    pub fn new(sources: Sources, read: Read<'a>) -> Self {
+        let (files, paths, outermost, last_scope) = Default::default();
+        Loader { sources, read, files, paths, outermost, last_scope }
+    }
+
+    /// Adds text that has no file. Its imports are relative to the working directory.
+    pub fn add_line(&mut self, name: &str, text: &str) -> FileId {
+        // What failed for an earlier line may have been mended since.
+        self.files.retain(|_, progress| matches!(progress, Progress::Checked(_)));
+        let file = self.sources.add(name, text);
+        self.paths.insert(file, PathBuf::new());
+        file
     }
 
     pub fn is_prelude(&self, span: Span) -> bool {
@@ -84,7 +94,11 @@ impl Checker<'_> {
         let decs = self.parse(file)?;
         self.loader.files.insert(path.clone(), Progress::Checking);
         let members = self.trusting(prelude_text(&path).is_some(), |checker| {
-            checker.within(checker.loader.outermost, |checker| checker.declarations(&decs, place))
+            checker.within(checker.loader.outermost, |checker| {
+                let members = checker.declarations(&decs, place);
+                checker.loader.last_scope = checker.scopes.capture();
+                members
+            })
         });
         self.loader.files.insert(path, Progress::Checked(members.clone()));
         Ok(members)
@@ -92,11 +106,11 @@ impl Checker<'_> {
 
     pub fn load_prelude(&mut self) -> Checked<()> {
         let (path, text) = PRELUDE[0];
-        self.loader.outermost = self.scopes.current;
+        self.loader.outermost = self.scopes.capture();
         let members = self.check_file(Path::new(path), text, Place::File)?;
         self.loader.outermost = self.scoped(|checker| {
             checker.scopes.open_locally(members);
-            checker.scopes.current
+            checker.scopes.capture()
         });
         Ok(())
     }

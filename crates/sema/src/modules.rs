@@ -13,7 +13,8 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{
-    Dec, DecKind, Ident, Lifting, ModuleExp, ModuleKind, Path, SignatureExp, TypeBinding, TypeExp,
+    Attr, Dec, DecKind, Function, Ident, Lifting, ModuleExp, ModuleKind, Path, SignatureExp,
+    TypeBinding, TypeExp,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,6 +30,13 @@ pub enum Module {
     Deferred(Rc<(Rc<ModuleExp>, Scope, OnceCell<Module>)>),
     /// `intrinsics.TYPE`
     Operations(PrimType),
+}
+
+pub struct DeferredValue {
+    source: Rc<Function>,
+    attrs: Vec<Attr>,
+    scope: Scope,
+    checked: OnceCell<Item>,
 }
 
 pub struct Parametric {
@@ -106,6 +114,13 @@ impl Checker<'_> {
 
     fn declaration(&mut self, dec: &Dec, place: Place) -> Checked<Item> {
         match &dec.kind {
+            DecKind::Value { function, .. }
+                if place == Place::File && self.loader.is_prelude(function.name.span) =>
+            {
+                let (source, attrs) = (function.clone(), dec.attrs.clone());
+                let (scope, checked) = (self.scopes.capture(), OnceCell::new());
+                Ok(Item::Deferred(DeferredValue { source, attrs, scope, checked }.into()))
+            }
             DecKind::Value { function, entry } => {
                 self.value_declaration(function, &dec.attrs, *entry, place)
             }
@@ -113,7 +128,7 @@ impl Checker<'_> {
                 Ok(Item::Type(self.abbreviation(binding, source)?.into()))
             }
             DecKind::Module(name, source) if self.loader.is_prelude(name.span) => Ok(Item::Module(
-                Module::Deferred((source.clone(), self.scopes.current, OnceCell::new()).into()),
+                Module::Deferred((source.clone(), self.scopes.capture(), OnceCell::new()).into()),
             )),
             DecKind::Module(name, source) => {
                 let first = self.tables.abstracts.len();
@@ -125,7 +140,7 @@ impl Checker<'_> {
                 if !self.trusted {
                     self.signature(source)?;
                 }
-                Ok(Item::Signature(source.clone(), self.scopes.current))
+                Ok(Item::Signature(source.clone(), self.scopes.capture()))
             }
             DecKind::Open(source) => {
                 let module = self.module(source)?;
@@ -155,6 +170,26 @@ impl Checker<'_> {
             .into())
     }
 
+    /// Checks a part of the prelude in its own scope, perhaps in the middle of something else.
+    fn check_deferred<T>(
+        &mut self,
+        scope: Scope,
+        check: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Option<T> {
+        let enclosing = std::mem::take(&mut self.parameter_types);
+        let result = self.trusting(true, |it| it.within(scope, check));
+        self.parameter_types = enclosing;
+        result.map_err(|failure| self.report(failure)).ok()
+    }
+
+    /// Gives an item that is not deferred.
+    pub fn force_item(&mut self, item: Item) -> Item {
+        let Item::Deferred(deferred) = item else { return item };
+        let DeferredValue { source, attrs, scope, checked } = &*deferred;
+        let define = |it: &mut Self| it.value_declaration(source, attrs, false, Place::File);
+        checked.get_or_init(|| self.check_deferred(*scope, define).unwrap_or(Item::Broken)).clone()
+    }
+
     /// Gives a structure or a parametric module.
     pub fn force(&mut self, module: Module) -> Module {
         match module {
@@ -162,12 +197,7 @@ impl Checker<'_> {
             Module::Deferred(deferred) => {
                 let (source, scope, checked) = &*deferred;
                 let check = || {
-                    let enclosing = std::mem::take(&mut self.parameter_types);
-                    let module =
-                        self.trusting(true, |it| it.within(*scope, |it| it.module(source)));
-                    self.parameter_types = enclosing;
-                    module.unwrap_or_else(|failure| {
-                        self.report(failure);
+                    self.check_deferred(*scope, |it| it.module(source)).unwrap_or_else(|| {
                         Module::Structure(Members { incomplete: true, ..Members::default() }.into())
                     })
                 };
@@ -233,7 +263,7 @@ impl Checker<'_> {
         param_type: &Rc<SignatureExp>,
         body: Body,
     ) -> Checked<Module> {
-        let (scope, hidden) = (self.scopes.current, self.parameter_types.clone());
+        let (scope, hidden) = (self.scopes.capture(), self.parameter_types.clone());
         let function = Parametric {
             param: param.cloned(),
             param_type: param_type.clone(),

@@ -4,14 +4,20 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 
 use crate::typed::{Def, DefId, Exp, ExpKind, Index, LoopForm, Program, Size, StaticArg, Type};
 
-pub fn keep_reachable(mut program: Program) -> Program {
-    let mut reached = vec![false; program.defs.len()];
-    program.entries.iter().for_each(|entry| reached[entry.def.index()] = true);
-    for (id, def) in program.defs.iter_mut().rev() {
+/// For each definition, whether it is one of `roots` or is needed by one.
+pub fn reached(defs: &mut PrimaryMap<DefId, Def>, roots: impl Iterator<Item = DefId>) -> Vec<bool> {
+    let mut reached = vec![false; defs.len()];
+    roots.for_each(|root| reached[root.index()] = true);
+    for (id, def) in defs.iter_mut().rev() {
         if reached[id.index()] {
             in_def(def, &mut |used| reached[used.index()] = true);
         }
     }
+    reached
+}
+
+pub fn keep_reachable(mut program: Program) -> Program {
+    let reached = reached(&mut program.defs, program.entries.iter().map(|entry| entry.def));
     let (mut defs, mut new_ids) = (PrimaryMap::new(), Vec::new());
     for (id, mut def) in program.defs {
         new_ids.push(defs.next_key());

@@ -8,7 +8,7 @@ use kenaz_syntax::ast::{Ident, Name, Path, SignatureExp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::checker::{Checked, Checker, Failure};
-use crate::modules::Module;
+use crate::modules::{DeferredValue, Module};
 use crate::term::Term;
 use crate::typed::VarId;
 use crate::types::{Scheme, TypeDef};
@@ -32,6 +32,8 @@ pub enum Item {
     Module(Module),
     /// Elaborated anew at each use, so that each has abstract types of its own.
     Signature(Rc<SignatureExp>, Scope),
+    /// A value of the prelude, which is checked when it is first looked up.
+    Deferred(Rc<DeferredValue>),
     /// Its definition has an error, which has been reported.
     Broken,
 }
@@ -63,16 +65,24 @@ struct Frame {
 
 pub struct Scopes {
     frames: Vec<Frame>,
-    pub current: Scope,
+    current: Scope,
+    /// How many frames must outlive their turn, since something holds a scope in them.
+    kept: usize,
 }
 
 impl Default for Scopes {
     fn default() -> Scopes {
-        Scopes { frames: vec![Frame::default()], current: Scope::default() }
+        Scopes { frames: vec![Frame::default()], current: Scope::default(), kept: 1 }
     }
 }
 
 impl Scopes {
+    /// The current scope, to come back to later.
+    pub fn capture(&mut self) -> Scope {
+        self.kept = self.kept.max(self.current.frame + 1);
+        self.current
+    }
+
     pub fn bind(&mut self, space: Space, name: Name, item: Item) {
         let frame = &mut self.frames[self.current.frame];
         let shadowed = frame.latest.insert((space, name), frame.bindings.len());
@@ -105,7 +115,7 @@ impl Scopes {
         })
     }
 
-    fn visible(&self, space: Space) -> Vec<Name> {
+    pub fn visible(&self, space: Space) -> Vec<Name> {
         let keys = self.enclosing().flat_map(|(frame, _)| {
             frame.latest.keys().chain(frame.opened.iter().flat_map(|members| members.items.keys()))
         });
@@ -131,11 +141,14 @@ fn noun(space: Space) -> &'static str {
     }
 }
 
-fn usable(item: &Item) -> Checked<Item> {
-    if matches!(item, Item::Broken) { Err(Failure::Reported) } else { Ok(item.clone()) }
-}
-
 impl Checker<'_> {
+    fn usable(&mut self, item: Item) -> Checked<Item> {
+        match self.force_item(item) {
+            Item::Broken => Err(Failure::Reported),
+            item => Ok(item),
+        }
+    }
+
     /// Runs `check` in a new scope inside `parent`.
     pub fn within<T>(&mut self, parent: Scope, check: impl FnOnce(&mut Self) -> T) -> T {
         let inner = Scope { frame: self.scopes.frames.len(), length: 0 };
@@ -143,6 +156,7 @@ impl Checker<'_> {
         let outer = std::mem::replace(&mut self.scopes.current, inner);
         let result = check(self);
         self.scopes.current = outer;
+        self.scopes.frames.truncate(inner.frame.max(self.scopes.kept));
         result
     }
 
@@ -152,7 +166,7 @@ impl Checker<'_> {
 
     pub fn lookup(&mut self, space: Space, name: &Ident) -> Checked<Item> {
         if let Some(item) = self.scopes.find(&(space, name.name.clone())) {
-            return usable(item);
+            return self.usable(item.clone());
         }
         if self.scopes.enclosing().any(|(frame, _)| frame.incomplete) {
             return Err(Failure::Reported);
@@ -189,7 +203,7 @@ impl Checker<'_> {
     ) -> Checked<Item> {
         let members = self.members_of(item, owner)?;
         if let Some(item) = members.items.get(&(space, name.name.clone())) {
-            return usable(item);
+            return self.usable(item.clone());
         }
         if members.incomplete {
             return Err(Failure::Reported);

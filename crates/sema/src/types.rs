@@ -12,6 +12,7 @@ use std::rc::Rc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use kenaz_base::{PrimType, Span};
 use kenaz_syntax::ast::{Lifting, Name};
+use smallvec::{SmallVec, smallvec};
 
 use crate::builtin::Builtin;
 use crate::term::{Kind, Term, term};
@@ -282,19 +283,24 @@ impl Tables {
         self.look_through(ty, |_| true)
     }
 
-    fn look_through(&self, ty: &Ty, visible: fn(&AbstractType) -> bool) -> Ty {
-        let mut ty = ty.clone();
+    fn look_through(&self, ty: &Ty, visible: impl Fn(&AbstractType) -> bool) -> Ty {
+        let mut ty = ty;
         loop {
-            let next = match &ty {
-                Ty::Meta(meta) => self.type_metas[*meta].solution.clone(),
+            let next = match ty {
+                Ty::Meta(meta) => self.type_metas[*meta].solution.as_ref(),
                 Ty::Abstract(id, args) if visible(&self.abstracts[*id]) => {
-                    self.abstracts[*id].definition.as_ref().map(|def| self.expand(def, args))
+                    match &self.abstracts[*id].definition {
+                        Some(def) if !args.is_empty() => {
+                            return self.look_through(&self.expand(def, args), visible);
+                        }
+                        def => def.as_ref().map(|def| &def.ty),
+                    }
                 }
                 _ => None,
             };
             match next {
                 Some(next) => ty = next,
-                None => return ty,
+                None => return ty.clone(),
             }
         }
     }
@@ -317,13 +323,22 @@ impl Tables {
     pub fn lifting(&self, ty: &Ty) -> Lifting {
         let ty = self.resolve(ty);
         let own = self.own_lifting(&ty);
-        ty.inner_types().into_iter().map(|inner| self.lifting(inner)).fold(own, Lifting::max)
+        ty.inner_types().map(|inner| self.lifting(inner)).fold(own, Lifting::max)
     }
 
     pub fn mentions_abstract(&self, ty: &Ty, id: AbstractId) -> bool {
         let ty = self.resolve(ty);
         matches!(ty, Ty::Abstract(other, _) if other == id)
-            || ty.inner_types().into_iter().any(|inner| self.mentions_abstract(inner, id))
+            || ty.inner_types().any(|inner| self.mentions_abstract(inner, id))
+    }
+
+    /// Whether a size is part of a type that an abstract type in `ty` is applied to.
+    pub fn in_type_argument(&self, ty: &Ty, size: VarId) -> bool {
+        let ty = self.resolve(ty);
+        ty.inner_types().any(|inner| match ty {
+            Ty::Abstract(..) => self.witnesses(inner, size),
+            _ => self.in_type_argument(inner, size),
+        })
     }
 
     fn own_lifting(&self, ty: &Ty) -> Lifting {
@@ -380,24 +395,26 @@ impl Ty {
     }
 
     /// The types directly inside this one.
-    pub fn inner_types(&self) -> Vec<&Ty> {
-        match self {
-            Ty::Prim(_) | Ty::Param(_) | Ty::Meta(_) => Vec::new(),
-            Ty::Array(_, inner) | Ty::Exists(_, inner) => vec![inner],
+    pub fn inner_types(&self) -> smallvec::IntoIter<[&Ty; 4]> {
+        let types: SmallVec<_> = match self {
+            Ty::Prim(_) | Ty::Param(_) | Ty::Meta(_) => SmallVec::new(),
+            Ty::Array(_, inner) | Ty::Exists(_, inner) => smallvec![&**inner],
             Ty::Record(fields) => fields.iter().map(|(_, field)| field).collect(),
             Ty::Sum(constructors) => constructors.iter().flat_map(|(_, parts)| parts).collect(),
-            Ty::Arrow(arrow) => vec![&arrow.param, &arrow.result],
+            Ty::Arrow(arrow) => smallvec![&arrow.param, &arrow.result],
             Ty::Abstract(_, args) => args.iter().filter_map(Arg::as_type).collect(),
-        }
+        };
+        types.into_iter()
     }
 
     /// The sizes directly inside this type.
-    pub fn inner_sizes(&self) -> Vec<&Term> {
-        match self {
-            Ty::Array(size, _) => vec![size],
-            Ty::Abstract(_, args) => args.iter().filter_map(Arg::as_size).collect(),
-            _ => Vec::new(),
-        }
+    pub fn inner_sizes(&self) -> impl Iterator<Item = &Term> {
+        let (own, args) = match self {
+            Ty::Array(size, _) => (Some(size), &[][..]),
+            Ty::Abstract(_, args) => (None, &args[..]),
+            _ => (None, &[][..]),
+        };
+        own.into_iter().chain(args.iter().filter_map(Arg::as_size))
     }
 
     /// Replaces the types and sizes directly inside this one.

@@ -49,7 +49,7 @@ pub struct Dec {
 #[derive(Debug)]
 pub enum DecKind {
     Value {
-        function: Box<Function>,
+        function: Rc<Function>,
         entry: bool,
     },
     Type(TypeBinding, TypeExp),
@@ -176,7 +176,9 @@ pub enum ExpKind {
     Not(Box<Exp>),
     Apply(Box<Exp>, Vec<Exp>),
     Binary(Path, Box<Exp>, Box<Exp>),
-    /// `(op right)`. A left section is an application.
+    /// `(left op)`
+    LeftSection(Path, Box<Exp>),
+    /// `(op right)`
     RightSection(Path, Box<Exp>),
     /// `(.a[i].b)`
     AccessSection(Vec<Step>),

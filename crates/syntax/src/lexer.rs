@@ -1,5 +1,7 @@
 //! Splits a file into tokens.
 
+use std::collections::BTreeMap;
+
 use kenaz_base::{Diagnostic, FileId, Span};
 
 use crate::ast::Literal;
@@ -25,6 +27,11 @@ pub struct Token<'a> {
     pub text: &'a str,
     pub span: Span,
 }
+
+/// The first documentation comment before each token that has one, by the token's position.
+pub type Documentation = BTreeMap<usize, Span>;
+
+const DOCUMENTATION: &str = "-- |";
 
 const PUNCTUATION: [&str; 22] = [
     "(", ")", "[", "]", ",", "{", "}", ":>", ":", "...", "..<", "..>", "..", ".", "\\", "#[",
@@ -121,30 +128,40 @@ fn token(text: &str, first: char, after_dot: bool) -> Result<(Kind, usize), Stri
     })
 }
 
-fn skip_blanks(mut text: &str) -> &str {
+/// Gives `documents` the text from the start of each documentation comment that it passes.
+fn skip_blanks(mut text: &str, mut documents: impl FnMut(&str)) -> &str {
     loop {
         text = text.trim_start();
         if !text.starts_with("--") {
             return text;
+        }
+        if text.starts_with(DOCUMENTATION) {
+            documents(text);
         }
         text = text.split_once(['\n', '\r']).map_or("", |(_, rest)| rest);
     }
 }
 
 /// The last token is `End`.
-pub fn tokens(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Diagnostic> {
-    let mut tokens: Vec<Token> = Vec::new();
-    let mut rest = skip_blanks(text.strip_prefix('\u{feff}').unwrap_or(text));
-    while let Some(first) = rest.chars().next() {
+pub fn tokens(file: FileId, text: &str) -> Result<(Vec<Token<'_>>, Documentation), Diagnostic> {
+    let (mut tokens, mut documentation) = (Vec::<Token>::new(), Documentation::new());
+    let mut rest = text.strip_prefix('\u{feff}').unwrap_or(text);
+    loop {
+        rest = skip_blanks(rest, |comment| {
+            let start = (text.len() - comment.len()) as u32;
+            let span = Span { file, start, end: start + DOCUMENTATION.len() as u32 };
+            documentation.entry(tokens.len()).or_insert(span);
+        });
+        let Some(first) = rest.chars().next() else { break };
         let start = (text.len() - rest.len()) as u32;
         let span = |length: usize| Span { file, start, end: start + length as u32 };
         let after_dot = tokens.last().is_some_and(|last| last.text == ".");
         let (kind, length) = token(rest, first, after_dot)
             .map_err(|message| Diagnostic::error(span(first.len_utf8()), message))?;
         tokens.push(Token { kind, text: &rest[..length], span: span(length) });
-        rest = skip_blanks(&rest[length..]);
+        rest = &rest[length..];
     }
     let end = tokens.last().map_or(0, |last| last.span.end);
     tokens.push(Token { kind: Kind::End, text: "", span: Span { file, start: end, end } });
-    Ok(tokens)
+    Ok((tokens, documentation))
 }

@@ -5,4 +5,4 @@ mod lexer;
 mod literal;
 mod parser;
 
-pub use parser::parse;
+pub use parser::{parse, parse_expression};

@@ -8,8 +8,8 @@ mod types;
 
 use kenaz_base::{Diagnostic, FileId, Span};
 
-use crate::ast::{Attr, Dec, Ident, Literal, Path};
-use crate::lexer::{self, Kind, Token};
+use crate::ast::{Attr, Dec, Exp, Ident, Literal, Path};
+use crate::lexer::{self, Documentation, Kind, Token};
 
 /// How deep a tree may be. Later stages recurse over it.
 const DEPTH_LIMIT: usize = 2000;
@@ -18,11 +18,10 @@ type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 /// Gives the declarations that could be parsed, and an error for each that could not.
 pub fn parse(file: FileId, text: &str) -> (Vec<Dec>, Vec<Diagnostic>) {
-    let tokens = match lexer::tokens(file, text) {
-        Ok(tokens) => tokens,
-        Err(error) => return (Vec::new(), vec![error]),
+    let mut parser = match Parser::new(file, text) {
+        Ok(parser) => parser,
+        Err(error) => return (Vec::new(), vec![*error]),
     };
-    let mut parser = Parser { text, tokens, position: 0, depth: 0 };
     let (mut decs, mut errors) = (Vec::new(), Vec::new());
     while parser.peek().kind != Kind::End {
         let start = parser.position;
@@ -34,7 +33,25 @@ pub fn parse(file: FileId, text: &str) -> (Vec<Dec>, Vec<Diagnostic>) {
             }
         }
     }
+    if errors.is_empty() {
+        errors.extend(parser.documentation.into_values().map(|span| {
+            Diagnostic::error(span, "a documentation comment must stand before a declaration")
+                .help("leave out the `|` to make it an ordinary comment")
+        }));
+    }
     (decs, errors)
+}
+
+/// Parses text that holds one expression.
+pub fn parse_expression(file: FileId, text: &str) -> Result<Exp, Diagnostic> {
+    let whole = Parser::new(file, text).and_then(|mut parser| {
+        let exp = parser.expression()?;
+        match parser.peek().kind {
+            Kind::End => Ok(exp),
+            _ => Err(parser.unexpected("the end of the expression").into()),
+        }
+    });
+    whole.map_err(|error| *error)
 }
 
 struct Parser<'a> {
@@ -42,9 +59,22 @@ struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
+    /// The comments that no declaration has claimed yet.
+    documentation: Documentation,
 }
 
 impl<'a> Parser<'a> {
+    fn new(file: FileId, text: &'a str) -> Parsed<Self> {
+        let (tokens, documentation) = lexer::tokens(file, text)?;
+        Ok(Parser { text, tokens, position: 0, depth: 0, documentation })
+    }
+
+    /// Allows a documentation comment here, and tells whether one of `prefixes` comes next.
+    fn at_documented(&mut self, prefixes: &[&str]) -> bool {
+        self.documentation.remove(&self.position);
+        prefixes.contains(&self.peek().text)
+    }
+
     /// Skips to the next declaration that starts a line.
     fn recover(&mut self, failed_at: usize) {
         self.depth = 0;

@@ -52,7 +52,7 @@ fn operators_bind_by_their_first_characters() {
 fn a_minus_negates_unless_it_has_a_left_operand() {
     assert_eq!(grouped("-f a ** b"), "((-(f a)) ** b)");
     assert_eq!(grouped("f -a"), "(f - a)");
-    assert_eq!(grouped("f (-a) (+ a) (a -)"), "(f (-a) (_ + a) (- a))");
+    assert_eq!(grouped("f (-a) (+ a) (a -)"), "(f (-a) (_ + a) (a -))");
 }
 
 #[test]

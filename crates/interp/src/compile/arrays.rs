@@ -41,9 +41,9 @@ impl Compiler<'_> {
         })
     }
 
-    pub(super) fn empty_array(&mut self, row: &Type) -> Code {
+    pub(super) fn empty_array(&mut self, row: &Type, site: Site) -> Code {
         let row = self.blank(row);
-        Code::new(move |machine| row.run(machine)?.allocate_rows(0))
+        Code::new(move |machine| site.blame(row.run(machine)?.checked_blank())?.allocate_rows(0))
     }
 
     pub(super) fn range(
@@ -136,13 +136,13 @@ impl Compiler<'_> {
             return code;
         }
         let arguments = self.exps(arguments);
-        let empty = match intrinsic {
-            Intrinsic::Map | Intrinsic::FlatMap => self.without_rows(ty),
+        let row = match intrinsic {
+            Intrinsic::Map | Intrinsic::FlatMap => self.blank_row(ty),
             _ => Code::Constant(Value::UNIT),
         };
         Code::new(move |machine| {
             let arguments = run_all(&arguments, machine)?;
-            site.blame(machine.intrinsic(intrinsic, &arguments, &empty))
+            site.blame(machine.intrinsic(intrinsic, &arguments, &row))
         })
     }
 
@@ -159,19 +159,19 @@ impl Compiler<'_> {
         };
         let params = fields.iter().map(|field| Param { pattern: field.clone(), consumed: false });
         let function = self.lambda(&Function { params: params.collect(), ..(**lambda).clone() });
-        let (arrays, empty) = (self.exps(arrays), self.without_rows(ty));
+        let (arrays, row) = (self.exps(arrays), self.blank_row(ty));
         Some(Code::new(move |machine| {
             let (function, arrays) = (function.run(machine)?, run_all(&arrays, machine)?);
-            site.blame(machine.map(&function, &arrays, &empty))
+            site.blame(machine.map(&function, &arrays, &row))
         }))
     }
 
-    /// An empty array of this type, or a record of such arrays.
-    fn without_rows(&mut self, ty: &Type) -> Code {
+    /// The blank of a row of an array of this type, or of a record of such arrays.
+    fn blank_row(&mut self, ty: &Type) -> Code {
         match ty {
-            Type::Array(_, row) => self.empty_array(row),
+            Type::Array(_, row) => self.blank(row),
             Type::Record(fields) => {
-                record(fields.iter().map(|(_, field)| self.without_rows(field)).collect())
+                record(fields.iter().map(|(_, field)| self.blank_row(field)).collect())
             }
             _ => unreachable!("a map gives arrays"),
         }

@@ -100,7 +100,7 @@ impl Compiler<'_> {
                         |value, count| {
                             machine.store(counter, Value::from(Scalar::from_bits(ty, count)));
                             pattern.bind(machine, value);
-                            body.run(machine)
+                            machine.run_body(&body)
                         },
                     )
                 })
@@ -112,7 +112,7 @@ impl Compiler<'_> {
                     (0..array.length()).try_fold(value, |value, index| {
                         pattern.bind(machine, value);
                         element.bind(machine, array.get(&[index]));
-                        body.run(machine)
+                        machine.run_body(&body)
                     })
                 })
             }
@@ -129,7 +129,7 @@ impl Compiler<'_> {
                             return site
                                 .blame(fail(format!("Loop exceeds its #[bound({trips})].")));
                         }
-                        (value, trips) = (body.run(machine)?, trips + 1);
+                        (value, trips) = (machine.run_body(&body)?, trips + 1);
                     }
                 })
             }

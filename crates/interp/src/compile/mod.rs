@@ -95,10 +95,10 @@ impl<'a> Compiler<'a> {
                 with_field(self.exp(record), *field, self.exp(value))
             }
             ExpKind::Construct { constructor, payload, ty } => {
-                self.construct(*constructor, payload, ty)
+                self.construct(*constructor, payload, ty, site)
             }
             ExpKind::Array(rows) => self.array(rows, site),
-            ExpKind::EmptyArray(row) => self.empty_array(row),
+            ExpKind::EmptyArray(row) => self.empty_array(row, site),
             ExpKind::Range { start, second, end, kind, ty } => {
                 self.range(start, second.as_deref(), end, *kind, *ty, site)
             }

@@ -55,14 +55,14 @@ impl Compiler<'_> {
         }
     }
 
-    /// Computes a value of zeros that has the type's shape.
+    /// Computes a value of zeros that has the type's shape. Its sizes may yet be negative.
     pub(super) fn blank(&mut self, ty: &Type) -> Code {
         match ty {
             Type::Prim(ty) => Code::Constant(Value::from(Scalar::zero(*ty))),
             Type::Array(size, row) => {
                 let (size, row) = (self.size(size), self.blank(row));
                 Code::new(move |machine| {
-                    let length = size.size(machine)?.max(0);
+                    let length = size.size(machine)?;
                     row.run(machine)?.repeated(length)
                 })
             }
@@ -84,9 +84,13 @@ impl Compiler<'_> {
         fields
     }
 
-    pub(super) fn construct(&mut self, tag: usize, payload: &[Exp], ty: &Type) -> Code {
+    pub(super) fn construct(&mut self, tag: usize, payload: &[Exp], ty: &Type, site: Site) -> Code {
         let Type::Sum(constructors) = ty else { unreachable!("a constructor makes a sum") };
-        let mut fields = self.blank_sum(constructors);
+        let checked = |blank: Code| match blank {
+            Code::Constant(_) => blank,
+            _ => Code::new(move |machine| site.blame(blank.run(machine)?.checked_blank())),
+        };
+        let mut fields: Vec<Code> = self.blank_sum(constructors).into_iter().map(checked).collect();
         fields[0] = Code::Constant(Value::from(Scalar::from_bits(TAG, tag as u64)));
         // The payload may bind sizes that the other constructors' blanks need, so it comes first.
         let slot = self.slot_count;

@@ -100,9 +100,7 @@ impl Analysis<'_> {
                 Value::Record(fields.iter().map(|(_, ty)| self.spread(roots, ty)).collect())
             }
             Ty::Exists(_, inner) => self.spread(roots, &inner),
-            sum @ Ty::Sum(_)
-                if sum.inner_types().into_iter().all(|ty| self.fresh(ty).leaves().is_empty()) =>
-            {
+            sum @ Ty::Sum(_) if sum.inner_types().all(|ty| self.fresh(ty).leaves().is_empty()) => {
                 Value::Scalar
             }
             _ => Value::Leaf(roots.to_vec()),
@@ -125,7 +123,7 @@ impl Analysis<'_> {
         match self.tables.resolve(ty) {
             Ty::Array(..) => true,
             Ty::Arrow(_) | Ty::Abstract(..) => false,
-            other => other.inner_types().into_iter().any(|inner| self.holds_array(inner)),
+            other => other.inner_types().any(|inner| self.holds_array(inner)),
         }
     }
 }

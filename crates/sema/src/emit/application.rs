@@ -110,8 +110,7 @@ impl Emitter<'_> {
 
     fn hides_function(&self, ty: &Ty) -> bool {
         let ty = self.tables.reveal(ty);
-        matches!(ty, Ty::Arrow(_))
-            || ty.inner_types().into_iter().any(|inner| self.hides_function(inner))
+        matches!(ty, Ty::Arrow(_)) || ty.inner_types().any(|inner| self.hides_function(inner))
     }
 
     /// A recursive call gives the declared size parameters, and passes all others on.

@@ -92,7 +92,7 @@ impl Emitter<'_> {
             .iter()
             .find(|&&var| !self.tables.is_global(var) && !self.bound.contains_key(&var))
         {
-            return Err(self.too_early(var, span).into());
+            return Err(self.tables.too_early(var, span).into());
         }
         let outer = std::mem::replace(&mut self.in_size, true);
         let exp = self.branch(|emitter| emitter.widened(&size));
@@ -130,7 +130,7 @@ impl Emitter<'_> {
             .vars
             .into_iter()
             .find(is_pending)
-            .map_or(Ok(()), |var| Err(self.too_early(var, span).into()))
+            .map_or(Ok(()), |var| Err(self.tables.too_early(var, span).into()))
     }
 
     /// Whether a size is arithmetic on what is at hand, and so can be computed at any time.

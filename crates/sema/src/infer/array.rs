@@ -6,7 +6,7 @@ use kenaz_syntax::ast::{Exp, Index, Lifting, RangeKind};
 use super::unpacking;
 use crate::checker::{Checked, Checker};
 use crate::term::{IndexForm, Kind, Term, size_constant, size_variable, term, variable};
-use crate::typed::VarId;
+use crate::typed::{Coercion, VarId};
 use crate::types::Ty;
 
 /// Inferred indices: their forms, and the parts that those call for.
@@ -28,20 +28,34 @@ fn size_operation(operator: VarId, left: Term, right: Term, span: Span) -> Term 
 
 impl Checker<'_> {
     pub(super) fn array(&mut self, rows: &[Exp], span: Span) -> Checked<Term> {
-        let rows = self.infer_all(rows)?;
+        let mut rows = self.infer_all(rows)?;
         let row_type = match rows.first() {
             Some(first) => first.ty.clone(),
             None => self.tables.fresh_type(Lifting::Unlifted, span),
         };
         self.limit(&row_type, Lifting::Unlifted, span, "an array cannot have such elements")?;
-        for row in rows.iter().skip(1) {
-            self.expect_or(&row_type, &row.ty, row.span, |_| {
+        let first = rows.first().map_or(span, |first| first.span);
+        for row in rows.iter_mut().skip(1) {
+            let hidden = self.sizes_under_abstract_types(row);
+            let ty = self.tables.loosen(&row.ty, &hidden, row.span);
+            self.expect_or(&row_type, &ty, row.span, |_| {
                 Diagnostic::error(row.span, "the elements of an array must have one type and shape")
-                    .label(rows[0].span, "the first element")
+                    .label(first, "the first element")
             })?;
+            if !hidden.is_empty() {
+                *row = term(Kind::Coerce(Coercion::Written), vec![row.clone()], ty, row.span);
+            }
         }
         let ty = Ty::Array(size_constant(rows.len(), span), row_type.into());
         Ok(term(Kind::Array, rows, ty, span))
+    }
+
+    /// The existential sizes of a value that are in the type arguments of an abstract type. Such a
+    /// type is fit for arrays by its declaration, so they are compared at run time.
+    fn sizes_under_abstract_types(&self, value: &Term) -> Vec<VarId> {
+        let Kind::Unpack(sizes) = &value.kind else { return Vec::new() };
+        let is_hidden = |size: &VarId| self.tables.in_type_argument(&value.ty, *size);
+        sizes.iter().copied().filter(is_hidden).collect()
     }
 
     pub(super) fn range(

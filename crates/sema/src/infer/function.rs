@@ -49,9 +49,28 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn left_section(
+        &mut self,
+        operator: &Path,
+        left: &Exp,
+        span: Span,
+    ) -> Checked<Term> {
+        let (operator, left) = (self.path(operator)?, self.section_operand(left, span)?);
+        self.apply_to_terms(operator, vec![left], span)
+    }
+
+    /// A section's type is needed before its operand is evaluated.
+    fn section_operand(&mut self, operand: &Exp, section: Span) -> Checked<Term> {
+        let operand = self.infer(operand)?;
+        match &operand.kind {
+            Kind::Unpack(sizes) => Err(self.tables.too_early(sizes[0], section).into()),
+            _ => Ok(operand),
+        }
+    }
+
     fn right_section(&mut self, operator: &Path, right: &Exp, span: Span) -> Checked<Term> {
         let mut bindings = Vec::new();
-        let right = self.infer(right)?;
+        let right = self.section_operand(right, span)?;
         let right = self.temporary(right, &mut bindings);
         let param = self.tables.fresh_type(Lifting::Functions, span);
         let function = self.section(param, span, |checker, left| {

@@ -333,10 +333,9 @@ impl Checker<'_> {
             Ty::Array(_, row) => {
                 self.limit(&row, Lifting::Unlifted, span, "an array cannot have such elements")
             }
-            other => other
-                .inner_types()
-                .into_iter()
-                .try_for_each(|inner| self.reject_lifted_elements(inner, span)),
+            other => {
+                other.inner_types().try_for_each(|inner| self.reject_lifted_elements(inner, span))
+            }
         }
     }
 }

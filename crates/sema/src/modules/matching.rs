@@ -77,7 +77,8 @@ impl Checker<'_> {
     ) -> Checked<()> {
         for (key, wanted) in &wanted.items {
             let path = format!("{path}{}", key.1);
-            match (wanted, found.items.get(key)) {
+            let member = found.items.get(key).map(|item| self.force_item(item.clone()));
+            match (wanted, &member) {
                 (Item::Module(wanted), Some(Item::Module(found))) => {
                     self.pair_up(&format!("{path}."), wanted, found.clone(), span, pairs)?;
                 }

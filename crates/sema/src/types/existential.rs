@@ -37,7 +37,7 @@ impl Tables {
         match self.resolve(ty) {
             Ty::Exists(..) => true,
             Ty::Arrow(_) => false,
-            other => other.inner_types().into_iter().any(|inner| self.has_existential(inner)),
+            other => other.inner_types().any(|inner| self.has_existential(inner)),
         }
     }
 
@@ -64,7 +64,7 @@ impl Tables {
     pub fn has_existential_param(&self, ty: &Ty) -> bool {
         let ty = self.resolve(ty);
         matches!(&ty, Ty::Arrow(arrow) if self.has_existential(&arrow.param))
-            || ty.inner_types().into_iter().any(|inner| self.has_existential_param(inner))
+            || ty.inner_types().any(|inner| self.has_existential_param(inner))
     }
 
     /// Makes every size that mentions a departing variable existential. Fails with the variable if

@@ -1,6 +1,6 @@
 //! Shows types and sizes in messages, and explains why two types differ.
 
-use kenaz_base::{Diagnostic, PrimType};
+use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{Lifting, Literal, Name, RangeKind};
 
 use super::{Arg, Arrow, Mismatch, Outline, Prims, Tables, Ty, Unique, VarKind, is_tuple};
@@ -252,7 +252,7 @@ impl Printer<'_> {
         error
     }
 
-    pub fn var_origin(&mut self, var: VarId) -> (kenaz_base::Span, String) {
+    pub fn var_origin(&mut self, var: VarId) -> (Span, String) {
         let name = self.var(var);
         let text = match self.tables.vars[var].kind {
             VarKind::Unknown(origin) => format!("`{name}`: {origin}"),
@@ -269,6 +269,17 @@ impl Tables {
 
     pub fn show(&self, ty: &Ty) -> String {
         self.printer().ty(ty)
+    }
+
+    pub fn too_early(&self, var: VarId, span: Span) -> Diagnostic {
+        let mut printer = self.printer();
+        let message =
+            format!("the size `{}` is needed before it has been computed", printer.var(var));
+        let (origin, text) = printer.var_origin(var);
+        Diagnostic::error(span, message)
+            .here("needed here")
+            .label(origin, text)
+            .help("bind the expression that gives the size with an earlier `let`")
     }
 
     /// Completes an error about a type that is not the expected one.

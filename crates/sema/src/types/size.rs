@@ -110,8 +110,8 @@ impl Tables {
     fn gather_shape(&self, ty: &Ty, sizes: &mut Vec<Term>) {
         let ty = self.resolve(ty);
         if !matches!(ty, Ty::Arrow(_)) {
-            sizes.extend(ty.inner_sizes().into_iter().map(|size| self.resolve_size(size).clone()));
-            ty.inner_types().into_iter().for_each(|inner| self.gather_shape(inner, sizes));
+            sizes.extend(ty.inner_sizes().map(|size| self.resolve_size(size).clone()));
+            ty.inner_types().for_each(|inner| self.gather_shape(inner, sizes));
         }
     }
 
@@ -126,7 +126,7 @@ impl Tables {
         if matches!(ty, Ty::Arrow(_)) {
             return ty;
         }
-        let own = sizes.take(ty.inner_sizes().len()).collect::<Vec<_>>().into_iter();
+        let own = sizes.take(ty.inner_sizes().count()).collect::<Vec<_>>().into_iter();
         ty.map_inner(
             &mut (own, sizes),
             |(_, rest), inner| self.with_shape(inner, *rest),
@@ -147,36 +147,35 @@ impl Tables {
         path: &mut Vec<ShapeStep>,
         places: &mut Vec<(Term, Vec<ShapeStep>)>,
     ) {
-        let ty = self.reveal(ty);
-        let inner: Vec<(ShapeStep, &Ty)> = match &ty {
+        let enter = |step, inner: &Ty, path: &mut Vec<_>, places: &mut _| {
+            path.push(step);
+            self.find_sizes(inner, path, places);
+            path.pop();
+        };
+        match &self.reveal(ty) {
             Ty::Array(size, row) => {
                 places.push((self.resolve_size(size).clone(), path.clone()));
-                vec![(ShapeStep::Row, row)]
+                enter(ShapeStep::Row, row, path, places);
             }
             Ty::Record(fields) => {
-                fields.iter().enumerate().map(|(at, (_, ty))| (ShapeStep::Field(at), ty)).collect()
+                for (at, (_, field)) in fields.iter().enumerate() {
+                    enter(ShapeStep::Field(at), field, path, places);
+                }
             }
             Ty::Sum(all) => {
-                let payloads = all.iter().enumerate().flat_map(|(constructor, (_, parts))| {
-                    parts
-                        .iter()
-                        .enumerate()
-                        .map(move |(at, ty)| (ShapeStep::Payload(constructor, at), ty))
-                });
-                payloads.collect()
+                for (constructor, (_, parts)) in all.iter().enumerate() {
+                    for (at, part) in parts.iter().enumerate() {
+                        enter(ShapeStep::Payload(constructor, at), part, path, places);
+                    }
+                }
             }
             Ty::Exists(hidden, inner) => {
                 self.find_sizes(inner, path, places);
-                return places.retain(|(size, _)| {
+                places.retain(|(size, _)| {
                     !self.size_mentions(size).vars.iter().any(|it| hidden.contains(it))
                 });
             }
-            _ => return,
-        };
-        for (step, ty) in inner {
-            path.push(step);
-            self.find_sizes(ty, path, places);
-            path.pop();
+            _ => {}
         }
     }
 

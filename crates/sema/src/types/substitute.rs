@@ -33,8 +33,8 @@ impl Tables {
     fn gather(&self, ty: &Ty, found: &mut Mentions) {
         let ty = self.resolve(ty);
         let first = found.vars.len();
-        ty.inner_sizes().into_iter().for_each(|size| self.gather_size(size, found));
-        ty.inner_types().into_iter().for_each(|inner| self.gather(inner, found));
+        ty.inner_sizes().for_each(|size| self.gather_size(size, found));
+        ty.inner_types().for_each(|inner| self.gather(inner, found));
         let bound = match &ty {
             Ty::Param(var) => return found.vars.push(*var),
             Ty::Meta(meta) => return self.gather_meta(*meta, found),

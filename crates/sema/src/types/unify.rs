@@ -86,7 +86,7 @@ impl Tables {
             own.lifting = own.lifting.min(demands.lifting);
             own.equality |= demands.equality;
         }
-        ty.inner_types().into_iter().try_for_each(|inner| self.demand(inner, demands))
+        ty.inner_types().try_for_each(|inner| self.demand(inner, demands))
     }
 
     /// Moves what is mentioned to where `horizon` can see it.
@@ -180,9 +180,7 @@ impl Unifier<'_> {
                     .iter()
                     .enumerate()
                     .any(|(at, (_, ty))| self.marks_storage(ty, unique.field(at))),
-                sum @ Ty::Sum(_) => {
-                    sum.inner_types().into_iter().any(|ty| self.marks_storage(ty, unique))
-                }
+                sum @ Ty::Sum(_) => sum.inner_types().any(|ty| self.marks_storage(ty, unique)),
                 _ => true,
             }
     }

@@ -21,3 +21,5 @@ def causality (xs: []i32) =
 def uncallable (c: bool) =
   let (n, _) = if c then (1, c) else (2, c)
   in \(xs: [n]i32) -> xs
+def left_section (xs: []i32) (rows: [][]i32) = map (filter (> 0) xs ++) rows
+def right_section (xs: []i32) (rows: [][]i32) = map (++ filter (> 0) xs) rows

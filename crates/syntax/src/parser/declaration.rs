@@ -14,7 +14,7 @@ use crate::lexer::{self, Kind, Token, starts_symbol};
 impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<Dec> {
         let (mut attrs, mut local) = (Vec::new(), false);
-        while self.at("#[") || self.at("local") {
+        while self.at_documented(&["#[", "local"]) {
             if self.eat("local") { local = true } else { attrs.push(self.attribute()?) }
         }
         let kind = match self.peek().text {
@@ -241,7 +241,7 @@ impl Parser<'_> {
     }
 
     fn spec(&mut self) -> Parsed<Spec> {
-        while self.at("#[") {
+        while self.at_documented(&["#["]) {
             self.attribute()?;
         }
         if self.eat("val") {

@@ -256,9 +256,7 @@ impl Parser<'_> {
             if self.eat(",") {
                 return self.rest_of_tuple(opener, first);
             } else if self.at_operator() {
-                let operator = self.operator()?;
-                let function = Exp { span: operator.span(), kind: ExpKind::Path(operator) };
-                ExpKind::Apply(function.into(), vec![first])
+                ExpKind::LeftSection(self.operator()?, first.into())
             } else {
                 first.kind
             }
