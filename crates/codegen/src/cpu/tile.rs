@@ -14,6 +14,8 @@ use crate::plan::remove_dead_code;
 
 const ROWS_AT_A_TIME: i64 = 4;
 const ROWS_IN_A_BLOCK: i64 = 128;
+/// So few columns may all be one task, and then only the rows can be shared out.
+const FEW_COLUMNS: i64 = 32;
 /// A longer body has enough to do between its loads, and would not fit the registers.
 const LONGEST_BODY: usize = 120;
 
@@ -76,10 +78,11 @@ fn tile_nest(stmt: &mut Stmt, b: &mut Builder) -> bool {
         return false;
     }
     let block = b.tables.var(Type::SIZE);
-    let blocks = divide_up(b, row.size, ROWS_IN_A_BLOCK);
+    let height = block_height(b, row.size, column.size);
+    let blocks = divide_up(b, row.size, height);
     seg.body = b.body(|b| {
         b.stmts.extend(packing.stmts);
-        rows_of_block(b, &seg.body, row, block);
+        rows_of_block(b, &seg.body, row, block, height);
         for panel in panels {
             b.push(Vec::new(), Op::Memory(Memory::Release(panel)), Vec::new());
         }
@@ -98,15 +101,26 @@ fn tile_nest(stmt: &mut Stmt, b: &mut Builder) -> bool {
     true
 }
 
-fn divide_up(b: &mut Builder, count: Atom, divisor: i64) -> Atom {
-    let padded = b.add(count, divisor - 1);
-    b.prim(PrimOp::Quot, PrimType::I64, &[padded, divisor.into()])
+fn divide_up(b: &mut Builder, count: Atom, divisor: impl Into<Atom>) -> Atom {
+    let divisor = divisor.into();
+    let spare = b.sub(divisor, 1);
+    let padded = b.add(count, spare);
+    b.prim(PrimOp::Quot, PrimType::I64, &[padded, divisor])
 }
 
-fn rows_of_block(b: &mut Builder, body: &Body, row: Axis, block: Var) {
-    let first = b.mul(block, ROWS_IN_A_BLOCK);
+/// A narrow nest has two blocks at least.
+fn block_height(b: &mut Builder, rows: Atom, columns: Atom) -> Atom {
+    let steps = divide_up(b, rows, 2 * ROWS_AT_A_TIME);
+    let (steps, is_narrow) = (b.max(steps, 1), b.le(columns, FEW_COLUMNS));
+    let half = b.mul(steps, ROWS_AT_A_TIME);
+    let height = b.min(half, ROWS_IN_A_BLOCK);
+    b.select(is_narrow, height, ROWS_IN_A_BLOCK.into())
+}
+
+fn rows_of_block(b: &mut Builder, body: &Body, row: Axis, block: Var, height: Atom) {
+    let first = b.mul(block, height);
     let (left, last) = (b.sub(row.size, first), b.sub(row.size, 1));
-    let count = b.min(left, ROWS_IN_A_BLOCK);
+    let count = b.min(left, height);
     let (counter, bound) = (b.tables.var(Type::SIZE), divide_up(b, count, ROWS_AT_A_TIME));
     let body = b.body(|b| {
         let skipped = b.mul(counter, ROWS_AT_A_TIME);
