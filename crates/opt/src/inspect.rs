@@ -48,6 +48,20 @@ pub(crate) fn within_row(view: &View, index: Var) -> Option<View> {
     })
 }
 
+/// Whether the statement itself uses any of the arrays other than by reading their row `index`.
+pub(crate) fn uses_beyond_row(stmt: &Stmt, arrays: &[Var], index: Var) -> bool {
+    let is_listed = |atom: &Atom| atom.as_var().is_some_and(|var| arrays.contains(&var));
+    match &stmt.op {
+        Op::Index(_, indices) if indices[0] == index.into() => false,
+        Op::View(_, view) if within_row(view, index).is_some() => false,
+        op => {
+            let mut used = op.bodies().iter().any(|body| body.results.iter().any(is_listed));
+            op.for_each_operand(|atom| used |= is_listed(&atom));
+            used
+        }
+    }
+}
+
 /// Knows which statements must run even if nothing uses their results. Writes are not among them:
 /// they matter only if their target does.
 #[derive(Default)]

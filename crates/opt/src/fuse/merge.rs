@@ -100,7 +100,7 @@ pub(super) fn forward_rows(stmts: &mut Vec<Stmt>, index: Var, mapped: &[(Var, At
 }
 
 /// An operation that does, in each iteration, the work of `first` and then that of `second`.
-pub(super) fn merge(first: Stmt, mut second: Stmt, tables: &mut Tables) -> Stmt {
+pub(crate) fn merge(first: Stmt, mut second: Stmt, tables: &mut Tables) -> Stmt {
     let mut merged = Parts::of(&first.results, first.op);
     let index = merged.axis.index;
     if let Op::Seg(seg) = &second.op {

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::aliases::Aliases;
 use crate::edit::for_each_body;
 use crate::inspect::Effects;
+pub(crate) use merge::merge;
 use node::Node;
 
 const MAX_ROUNDS: usize = 10;

@@ -3,7 +3,7 @@
 use kenaz_ir::{Atom, Fold, Op, SegOp, Stmt, Tables, Var, VarSet};
 
 use crate::aliases::{Aliases, Class};
-use crate::inspect::{Effects, is_array, is_handle, repeats, size_of, within_row};
+use crate::inspect::{Effects, is_array, is_handle, repeats, size_of, uses_beyond_row};
 
 /// The most statements in a merged operation. Merging copies nothing, but walks them all.
 const MAX_MERGED: usize = 3000;
@@ -99,18 +99,8 @@ impl Node {
     /// Whether `later` reads its mapped arrays, and only their row `index`.
     pub fn feeds_at(&self, later: &Node, index: Var) -> bool {
         let mapped = self.mapped();
-        let is_mapped = |atom: &Atom| atom.as_var().is_some_and(|var| mapped.contains(&var));
-        let mut uses_otherwise = |stmt: &Stmt| match &stmt.op {
-            Op::Index(_, indices) if indices[0] == index.into() => false,
-            Op::View(_, view) if within_row(view, index).is_some() => false,
-            op => {
-                let mut used = op.bodies().iter().any(|body| body.results.iter().any(is_mapped));
-                op.for_each_operand(|atom| used |= is_mapped(&atom));
-                used
-            }
-        };
         mapped.iter().any(|array| later.free.contains(array))
-            && !later.stmt.any(&mut uses_otherwise)
+            && !later.stmt.any(&mut |stmt| uses_beyond_row(stmt, mapped, index))
     }
 
     /// Whether one operation can do, in each iteration, its work and then that of `later`.

@@ -92,7 +92,7 @@ fn product_at(outer: &SegOp, position: usize, by_row: &VarSet, tables: &Tables) 
 }
 
 /// Later statements may count on such a check without naming its certificate.
-fn is_required(stmt: &Stmt) -> bool {
+pub(super) fn is_required(stmt: &Stmt) -> bool {
     matches!(&stmt.op, Op::Assert(assert) if assert.required)
 }
 

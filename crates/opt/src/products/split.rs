@@ -73,7 +73,12 @@ fn store_rows(builder: &mut Builder, seg: &mut SegOp, stmts: Vec<Stmt>) -> Vec<S
 }
 
 /// Statements that bind each variable to its array at these indices.
-fn read_as(builder: &mut Builder, vars: &[Var], arrays: &[Var], indices: &[Atom]) -> Vec<Stmt> {
+pub(super) fn read_as(
+    builder: &mut Builder,
+    vars: &[Var],
+    arrays: &[Var],
+    indices: &[Atom],
+) -> Vec<Stmt> {
     let reads = builder
         .body(|builder| arrays.iter().map(|&array| builder.index(array, indices).into()).collect());
     reads
