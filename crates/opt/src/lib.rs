@@ -60,7 +60,7 @@ pub fn passes(target: Target) -> Vec<Pass> {
         pass("inline", inline),
         pass("simplify", simplify),
         pass("tail-calls", loop_tail_calls),
-        ("derivatives", Box::new(expand_derivatives)),
+        ("derivatives", Box::new(move |program| expand_derivatives(program, target))),
         pass("array-folds", remove_array_folds),
         pass("simplify", simplify),
         pass("fuse", fuse),

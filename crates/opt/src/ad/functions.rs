@@ -10,6 +10,7 @@ use kenaz_ir::{
 
 use super::build::{self, like};
 use super::{forward, reverse};
+use crate::Target;
 use crate::edit::{atoms, retain_flagged};
 use crate::inspect::is_handle;
 
@@ -17,15 +18,16 @@ use crate::inspect::is_handle;
 pub(super) struct Context {
     /// Whether no other derivative will be taken of this code.
     pub is_last: bool,
+    pub target: Target,
     first_free: usize,
     derived: IndexMap<(FunctionId, Direction, Vec<bool>), FunctionId>,
     error: Option<Diagnostic>,
 }
 
 impl Context {
-    pub fn new(program: &Program, is_last: bool) -> Context {
+    pub fn new(program: &Program, target: Target, is_last: bool) -> Context {
         let first_free = program.functions.keys().map(|id| id.index() + 1).max().unwrap_or(0);
-        Context { is_last, first_free, derived: IndexMap::new(), error: None }
+        Context { is_last, target, first_free, derived: IndexMap::new(), error: None }
     }
 
     pub fn reject(&mut self, tables: &Tables, origin: Origin, message: &str) {

@@ -13,10 +13,10 @@ use rustc_hash::FxHashSet;
 use crate::array_folds::expand_fold;
 use crate::edit::{builder_at, define, for_each_body, guard};
 use crate::inspect::is_array;
-use crate::simplify;
+use crate::{Target, simplify};
 use functions::Context;
 
-pub fn expand_derivatives(program: &mut Program) -> Result<(), Diagnostic> {
+pub fn expand_derivatives(program: &mut Program, target: Target) -> Result<(), Diagnostic> {
     if !has_derivatives(program) {
         return Ok(());
     }
@@ -36,7 +36,7 @@ pub fn expand_derivatives(program: &mut Program) -> Result<(), Diagnostic> {
             return Err(build::error(&program.tables, first.origin, message));
         }
         let is_last = find(program, |stmt| differentiates(stmt) && !is_innermost(stmt)).is_none();
-        let mut context = Context::new(program, is_last);
+        let mut context = Context::new(program, target, is_last);
         for_each_body(program, |body, tables| {
             replace(body, tables, &mut |stmt, tables| {
                 is_innermost(stmt).then(|| expand(stmt, &mut context, tables))

@@ -6,7 +6,9 @@
 
 mod adjoints;
 mod branches;
+mod evaluate;
 mod export;
+mod factors;
 mod folds;
 mod loops;
 mod maps;
@@ -14,7 +16,7 @@ mod prepare;
 mod targets;
 mod term;
 
-use kenaz_base::{Application, Direction};
+use kenaz_base::{Application, Direction, PrimOp};
 use kenaz_ir::{
     Atom, Body, Builder, Fold, Lambda, Mode, Op, Stmt, Substitution, Tables, Var, View,
 };
@@ -26,7 +28,7 @@ use super::functions::Context;
 use crate::edit::{atoms, guard, retain_flagged};
 use crate::inspect::is_array;
 use adjoints::{Adjoint, Scope};
-use loops::Tape;
+use loops::{Kept, Tape};
 use term::Term;
 
 /// The function's results, and the adjoints of its arguments. A missing seed is zero, and so is an
@@ -50,6 +52,7 @@ pub(super) fn vjp(
         scopes: vec![Scope::default()],
         depths: FxHashMap::default(),
         written: FxHashMap::default(),
+        kept: FxHashMap::default(),
         recomputing: false,
     };
     let seeds = seeds.iter().map(|&dense| Adjoint { dense, terms: Vec::new() }).collect();
@@ -68,6 +71,8 @@ struct Sweep<'a, 'b> {
     depths: FxHashMap<Var, usize>,
     /// For the handle of each enclosing target, the adjoints of its results.
     written: FxHashMap<Var, Vec<Option<Atom>>>,
+    /// For the results of an inner loop, the states that the loop around it has kept.
+    kept: FxHashMap<Vec<Var>, Kept>,
     /// Whether the statements have run before, and so must not write or print again.
     recomputing: bool,
 }
@@ -178,10 +183,12 @@ impl Sweep<'_, '_> {
             Op::Prim(op, ty, args) => {
                 let seed = self.take_or_zeros(result);
                 let application = Application { op: *op, ty: *ty, args, result: result.into() };
-                for (at, &arg) in args.iter().enumerate() {
+                let is_square = *op == PrimOp::Mul && args[0] == args[1];
+                for (at, &arg) in args.iter().enumerate().skip(is_square.into()) {
                     if self.is_active(arg) && op.varies_with(*ty, at) {
                         let code = &mut Code(self.b);
                         let part = application.chain(code, at, seed, Direction::Reverse);
+                        let part = if is_square { self.b.add(part, part) } else { part };
                         self.add_dense(arg, part);
                     }
                 }

@@ -45,16 +45,20 @@ pub(super) fn distribute(stmt: &Stmt, tables: &mut Tables) -> Option<Vec<Stmt>> 
     Some(b.stmts)
 }
 
-/// Whether the statement maps over an array of totals, for several readers. Stored too, it gets one
-/// adjoint and not one for each of them.
+/// Whether the statement maps over an array of totals, for several readers or for a product. Stored
+/// too, it gets one adjoint, and is not computed again for the product's.
 fn is_shared_epilogue(seg: &SegOp, position: usize, tables: &Tables) -> bool {
     let (before, [stmt, after @ ..]) = seg.body.stmts.split_at(position) else { return false };
     let (Op::Seg(_), &[array]) = (&stmt.op, &stmt.results[..]) else { return false };
     let free = stmt.free_vars(tables);
-    let mut totals = before.iter().filter(|stmt| reduces(stmt)).flat_map(|stmt| &stmt.results);
-    let reads = |stmt: &&Stmt| stmt.free_vars(tables).contains(&array);
-    totals.any(|total| free.contains(total) && tables.shape(*total) == tables.shape(array))
-        && after.iter().filter(reads).count() > 1
+    let totals = before.iter().filter(|stmt| reduces(stmt)).flat_map(|stmt| &stmt.results);
+    let mut totals = totals.filter(|&&total| tables.shape(total) == tables.shape(array));
+    let readers: Vec<&Stmt> =
+        after.iter().filter(|stmt| stmt.free_vars(tables).contains(&array)).collect();
+    let is_product =
+        |stmt: &&Stmt| stmt.op.bodies().iter().any(|body| body.stmts.iter().any(reduces));
+    let feeds_product = readers.iter().any(is_product);
+    totals.any(|total| feeds_product || readers.len() > 1 && free.contains(total))
 }
 
 /// Whether it is a reduction, or a nest of maps around one.

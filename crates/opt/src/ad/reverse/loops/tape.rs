@@ -1,86 +1,40 @@
-//! A loop saves its state before each trip, and its reverse restores the states from last to first.
-//!
-//! Of an array that a trip only updates in places, it saves what is overwritten. A tape that the
-//! reverse never reads is dead code.
+//! Saves the states of a loop, and restores them.
 
 use kenaz_base::{PrimType, Scalar};
 use kenaz_ir::{
-    Assert, Atom, Axis, Body, Builder, Fragment, Loop, LoopForm, Op, Stmt, Substitution, Tables,
-    Type, Var, VarSet, View,
+    Assert, Atom, Body, Builder, Fragment, Loop, LoopForm, Op, Stmt, Substitution, Tables, Type,
+    Var, VarSet, View,
 };
+use rustc_hash::FxHashMap;
 
-use super::adjoints::Adjoint;
-use super::export::Exports;
-use super::{Sweep, Term, drop_effects, is_regular, read_view};
-use crate::ad::build::{add, like, mirror, read, zeros_like};
+use super::{Growing, Kept};
+use crate::ad::build::{like, read};
+use crate::ad::reverse::{Sweep, drop_effects, is_regular, read_view};
 use crate::array_folds::set_row;
-use crate::edit::{atoms, define};
+use crate::edit::define;
 
-pub(super) struct Tape {
-    trips: Atom,
+pub struct Tape {
+    pub(super) trips: Atom,
     /// One for each parameter.
-    saved: Vec<Saved>,
+    pub(super) saved: Vec<Saved>,
+    /// The states of the loops in its body, by their results.
+    pub(super) inner: FxHashMap<Vec<Var>, Kept>,
 }
 
-enum Saved {
+pub(super) enum Saved {
     /// Its value before each trip, in rows that may be too large.
     Whole(Var),
+    /// Likewise, unless an outer loop has kept its values, which are then at this position there.
+    Either(Var, Kept, usize),
     /// The updates of a trip, in order.
     Updates(Vec<Overwritten>),
 }
 
-struct Overwritten {
+pub(super) struct Overwritten {
     view: View,
     old: Var,
     /// The tapes of the view's variables that the body binds.
     places: Vec<(Var, Var)>,
-}
-
-/// A loop that is given more parameters.
-struct Growing {
-    repeat: Loop,
-    results: Vec<Var>,
-}
-
-impl Growing {
-    /// Adds a parameter, and gives its last value. `next` appends to the body.
-    fn carry(
-        &mut self,
-        b: &mut Builder,
-        init: Atom,
-        next: impl FnOnce(&mut Builder, Var) -> Atom,
-    ) -> Var {
-        let param = like(b.tables, init);
-        let more = b.body(|b| vec![next(b, param)]);
-        self.repeat.body.stmts.extend(more.stmts);
-        self.push(b.tables, param, init, more.results[0])
-    }
-
-    fn push(&mut self, tables: &mut Tables, param: Var, init: Atom, next: Atom) -> Var {
-        let result = like(tables, param);
-        Substitution::of(&self.repeat.params, &atoms(&self.results)).apply_to_type(result, tables);
-        self.repeat.params.push(param);
-        self.repeat.init.push(init);
-        self.repeat.body.results.push(next);
-        self.results.push(result);
-        result
-    }
-
-    /// The number of a trip, and the number of trips.
-    fn count(&mut self, b: &mut Builder) -> (Atom, Atom) {
-        if let LoopForm::For { counter, bound } = self.repeat.form {
-            let trip = b.body(|b| vec![b.convert(counter.into(), PrimType::I64)]);
-            self.repeat.body.stmts.splice(0..0, trip.stmts);
-            let bound = b.convert(bound, PrimType::I64);
-            return (trip.results[0], b.max(bound, 0));
-        }
-        let trips = self.carry(b, 0.into(), |b, trip| b.add(trip, 1));
-        (self.repeat.params[self.repeat.params.len() - 1].into(), trips.into())
-    }
-
-    fn finish(self, b: &mut Builder) {
-        b.push(self.results, Op::Loop(Box::new(self.repeat)), Vec::new());
-    }
 }
 
 /// Writes the tapes of a loop.
@@ -131,8 +85,9 @@ impl Recorder {
 }
 
 impl Sweep<'_, '_> {
-    pub(super) fn run_loop(&mut self, stmt: &Stmt) -> Tape {
+    pub fn run_loop(&mut self, stmt: &Stmt) -> Tape {
         let Op::Loop(repeat) = &stmt.op else { unreachable!("it is a loop") };
+        let (short, kept) = (self.short_inner_loops(repeat), self.kept.remove(&stmt.results));
         let b = &mut *self.b;
         let mut growing = Growing { repeat: (**repeat).clone(), results: stmt.results.clone() };
         let (trip, trips) = growing.count(b);
@@ -141,7 +96,18 @@ impl Sweep<'_, '_> {
             LoopForm::For { .. } => Some(trips),
             LoopForm::While(_) => bound.map(|bound| i64::from(bound).into()),
         };
+        let capacity = match &kept {
+            Some(kept) => Some(kept.skip(b, &mut growing, trips)),
+            None => capacity,
+        };
         let (capacity, largest) = measure(b, stmt, capacity);
+        let mut inner = FxHashMap::default();
+        for short in short {
+            inner.insert(
+                short.results.clone(),
+                Kept::record(b, &mut growing, short, trip, capacity),
+            );
+        }
         let mut recorder = Recorder { growing, trip, capacity };
         let mut locals: VarSet = repeat.params.iter().copied().collect();
         locals.extend(repeat.body.stmts.iter().flat_map(|stmt| &stmt.results));
@@ -154,111 +120,21 @@ impl Sweep<'_, '_> {
             }
             let mut row = b.tables.type_of(param);
             row.shape_mut().iter_mut().for_each(|size| *size = largest.atom(*size));
-            Saved::Whole(recorder.save(b, &row, None, |_| param.into()))
+            let tape = recorder.save(b, &row, None, |_| param.into());
+            kept.clone().map_or(Saved::Whole(tape), |kept| Saved::Either(tape, kept, at))
         });
         let saved = saved.collect();
         if bound.is_some() {
             check_bound(b, &mut recorder.growing.repeat.body, trip, capacity);
         }
         recorder.growing.finish(b);
-        Tape { trips, saved }
-    }
-
-    pub(super) fn reverse_loop(&mut self, stmt: &Stmt, repeat: &Loop, tape: Tape) {
-        let seeds = repeat.params.iter().zip(&stmt.results);
-        let seeds =
-            seeds.map(|(&param, &last)| self.is_active(param).then(|| self.take_or_zeros(last)));
-        let seeds: Vec<Option<Atom>> = seeds.collect();
-        let counter = self.b.tables.var(Type::SIZE);
-        let form = LoopForm::For { counter, bound: tape.trips };
-        let empty = Loop { params: Vec::new(), init: Vec::new(), form, body: Body::default() };
-        let mut back = Growing { repeat: empty, results: Vec::new() };
-        let (mut exports, mut adjoints, mut trip) = (Exports::default(), Vec::new(), counter);
-        let (body, scope) = self.in_scope(false, |this| {
-            let mirrored = mirror(this.b, tape.trips, counter);
-            trip = this.b.bind(Type::SIZE, Op::Atom(mirrored));
-            adjoints = this.reverse_trip(stmt, repeat, &tape, trip, &seeds, &mut back);
-            let axis = Axis { index: trip, size: tape.trips };
-            let params = [&back.repeat.params[..], &[counter]].concat();
-            exports = this.leave_repetition(axis, &params, &stmt.certs);
-        });
-        back.repeat.body.stmts = body.stmts;
-        for (&var, &all) in &exports.values {
-            let empty = self.b.bind(self.b.tables.type_of(all), Op::Scratch);
-            back.carry(self.b, empty.into(), |b, array| set_row(b, array, trip.into(), var.into()));
-            *back.results.last_mut().expect("it was just added") = all;
-        }
-        for (var, term) in exports.sums {
-            let zero = zeros_like(self.b, term.value);
-            let total = back.carry(self.b, zero, |b, sum| add(b, sum.into(), term.value));
-            exports.terms.push((var, Term::element(&term.indices, total.into())));
-        }
-        for (&array, adjoint) in &scope.adjoints {
-            let Some(own) = adjoint.dense else { continue };
-            let earlier = self.borrow_or_zeros(array);
-            let last = match scope.incoming.get(&array) {
-                Some(&param) => back.push(self.b.tables, param, earlier, own),
-                None => back.carry(self.b, earlier, |b, sum| add(b, sum.into(), own)),
-            };
-            adjoints.push((array.into(), last));
-        }
-        back.finish(self.b);
-        // The arrays that were borrowed come last, and are given back first.
-        adjoints.into_iter().rev().for_each(|(to, sum)| self.add_dense(to, sum.into()));
-        exports.terms.into_iter().for_each(|(var, term)| self.add_term(var, term));
-    }
-
-    /// Restores the state before a trip, and reverses it. Gives the adjoints of the initial values.
-    fn reverse_trip(
-        &mut self,
-        stmt: &Stmt,
-        repeat: &Loop,
-        tape: &Tape,
-        trip: Var,
-        seeds: &[Option<Atom>],
-        back: &mut Growing,
-    ) -> Vec<(Atom, Var)> {
-        let mut renaming = Substitution::default();
-        if let LoopForm::For { counter, .. } = repeat.form {
-            renaming.insert(counter, self.b.convert(trip.into(), self.b.tables.element(counter)));
-        }
-        // The adjoints have the sizes of the state after the trip.
-        let (sizes, mut after) = (varying_sizes(repeat, self.b.tables), Substitution::default());
-        for ((&param, &last), saved) in repeat.params.iter().zip(&stmt.results).zip(&tape.saved) {
-            let state = renaming.rebind(param, self.b.tables);
-            restore(self.b, saved, (state, last), trip.into(), &renaming, back);
-            self.depths.insert(state, self.scopes.len() - 1);
-            if self.is_active(param) {
-                self.active.insert(state);
-            }
-            if sizes.contains(&param) {
-                let size = after.rebind(param, self.b.tables);
-                back.push(self.b.tables, size, last.into(), state.into());
-            }
-        }
-        let mut params = Vec::new();
-        for (&param, seed) in repeat.params.iter().zip(seeds) {
-            params.push(seed.map(|_| like(self.b.tables, param)));
-        }
-        params.iter().flatten().for_each(|&param| after.apply_to_type(param, self.b.tables));
-        let states: Vec<Var> = repeat.params.iter().map(|&p| renaming.atom(p).array()).collect();
-        let body = self.copy(&repeat.body, renaming);
-        let given =
-            params.iter().map(|param| Adjoint { dense: param.map(Atom::Var), terms: vec![] });
-        self.sweep(&body, given.collect());
-        let mut adjoints = Vec::new();
-        for (at, (param, seed)) in params.iter().zip(seeds).enumerate() {
-            if let Some((param, seed)) = param.zip(*seed) {
-                let next = self.take_or_zeros(states[at]);
-                adjoints.push((repeat.init[at], back.push(self.b.tables, param, seed, next)));
-            }
-        }
-        adjoints
+        kept.inspect(|kept| kept.finish(b, &stmt.results, trips));
+        Tape { trips, saved, inner }
     }
 }
 
 /// Binds `state` to a parameter's value before the trip. `last` is its value after the loop.
-fn restore(
+pub(super) fn restore(
     b: &mut Builder,
     saved: &Saved,
     (state, last): (Var, Var),
@@ -270,6 +146,9 @@ fn restore(
     let op = match saved {
         Saved::Whole(tape) if ty.is_array() => Op::View(*tape, View::row(&[trip], ty.rank() + 1)),
         Saved::Whole(tape) => Op::Index(*tape, vec![trip]),
+        Saved::Either(tape, kept, at) => {
+            Op::Atom(kept.state(b, *at, trip, |b| read(b, *tape, &[trip])))
+        }
         Saved::Updates(updates) => {
             let param = like(b.tables, state);
             back.push(b.tables, param, last.into(), state.into());
@@ -313,7 +192,7 @@ fn updates_of<'a>(
 }
 
 /// The parameters that are sizes of others.
-fn varying_sizes(repeat: &Loop, tables: &Tables) -> Vec<Var> {
+pub(super) fn varying_sizes(repeat: &Loop, tables: &Tables) -> Vec<Var> {
     let is_size = |size: Var| repeat.params.iter().any(|&p| tables.shape(p).contains(&size.into()));
     repeat.params.iter().copied().filter(|&param| is_size(param)).collect()
 }
