@@ -140,6 +140,9 @@ impl Scalar {
     }
 
     /// `value` as any type: floats round, and integers truncate, with 0 for infinities and NaN.
+    ///
+    /// Out of range it does as C on x86: it goes through `i32` or `i64`, whose lowest value stands for
+    /// all that they cannot hold.
     #[inline]
     pub fn from_float(ty: PrimType, value: f64) -> Scalar {
         match ty {
@@ -147,7 +150,12 @@ impl Scalar {
             F32 => Scalar { ty, bits: (value as f32).to_bits().into() },
             F64 => Scalar { ty, bits: value.to_bits() },
             Bool => Scalar::from(value != 0.0),
-            _ => Scalar::from_int(ty, if value.is_finite() { value as i128 } else { 0 }),
+            _ if !value.is_finite() => Scalar::zero(ty),
+            U64 if (0.0..2f64.powi(64)).contains(&value) => Scalar { ty, bits: value as u64 },
+            _ => {
+                let limit = 2f64.powi(if matches!(ty, I64 | U32 | U64) { 63 } else { 31 });
+                Scalar::from_int(ty, (if value.abs() < limit { value } else { -limit }) as i128)
+            }
         }
     }
 

@@ -190,9 +190,10 @@ KZ_TO_INTEGERS(_bool)
 #define KZ_MIN_MAX(T) KZ_LIBRARY_2(_min, T, fmin) KZ_LIBRARY_2(_max, T, fmax)
 #endif
 
-// An infinity or NaN gives 0. C leaves a number out of range undefined, so that is never cast.
+// An infinity or NaN gives 0, and a number out of range `lowest`, as x86 does. C leaves the latter
+// undefined, so it is never cast.
 #define KZ_TRUNCATE(TO, T, limit, lowest) \
-  KZ_CONVERT(TO, T, kz_abs##T(a) < limit ? (kz##TO)a : a < 0 && !kz_isinf##T(a) ? lowest : 0)
+  KZ_CONVERT(TO, T, kz_abs##T(a) < limit ? (kz##TO)a : a - a == 0 ? lowest : 0)
 
 #define KZ_FLOAT(T, U, infinity_bits, pi)                                                      \
   KZ_ORDERED(T)                                                                                \

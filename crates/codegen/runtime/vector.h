@@ -94,6 +94,7 @@ KZV_TYPES(WHOLE, _f32) KZV_TYPES(PAIR, _f64)
 #endif
 #include "vector_arithmetic.h"
 #include "vector_memory.h"
+#include "vector_blocks.h"
 #include "vector_math.h"
 
 #endif

@@ -133,32 +133,39 @@ KZV_FLOAT(PAIR, _f64, _u64)
 
 #define KZV_DIRECT(TO, FROM) KZV_UNARY(TO, FROM, TO, KZV_CONVERT(TO, FROM, a))
 #define KZV_THROUGH(TO, VIA, FROM) KZV_UNARY(TO, FROM, TO, kzv##TO##VIA(kzv##VIA##FROM(a)))
-#define KZV_TRUNCATE(TO, FROM, limit)                                                 \
-  KZ_INLINE kzv##TO kzv##TO##FROM(kzv##FROM a) {                                      \
-    kzv_bool fits = kzv_le##FROM(kzv_abs##FROM(a), kzv_splat##FROM((kz##FROM)limit)); \
-    return KZV_CONVERT(TO, FROM, kzv_select##FROM(fits, a, kzv_splat##FROM(0)));      \
+#define KZV_TRUNCATE(TO, FROM, limit)                                                        \
+  KZ_INLINE kzv##TO kzv##TO##FROM(kzv##FROM a) {                                             \
+    kzv##FROM size = kzv_abs##FROM(a), zero = kzv_splat##FROM(0);                            \
+    kzv_bool finite = kzv_lt##FROM(size, kzv_splat##FROM(__builtin_inff()));                 \
+    kzv_bool fits = kzv_lt##FROM(size, kzv_splat##FROM(limit));                              \
+    kzv##FROM otherwise = kzv_select##FROM(finite, kzv_splat##FROM(-limit), zero);           \
+    return KZV_CONVERT(TO, FROM, kzv_select##FROM(fits, a, otherwise));                      \
   }
 
+// To both integers of one width. Where signs do not matter, `FROM` is read `AS` signed.
+#define KZV_RESIZED(I, U, FROM, AS)                                \
+  KZV_UNARY(I, FROM, I, (kzv##I)KZV_RESIZE(I, AS, (kzv##AS)a))     \
+  KZV_UNARY(U, FROM, U, (kzv##U)KZV_RESIZE(I, AS, (kzv##AS)a))
+#define KZV_FROM_BYTES(T) KZV_DIRECT(_i8, T) KZV_DIRECT(_u8, T) KZV_RESIZED(_i16, _u16, T, T)
+#define KZV_FROM_SHORTS(T) KZV_DIRECT(_i16, T) KZV_DIRECT(_u16, T) KZV_RESIZED(_i8, _u8, T, _i16)
 #define KZV_TO_NARROW(FROM)                                  \
   KZV_THROUGH(_i8, _i32, FROM) KZV_THROUGH(_i16, _i32, FROM) \
   KZV_THROUGH(_u8, _i32, FROM) KZV_THROUGH(_u16, _i32, FROM)
 #define KZV_FROM_NARROW(T)                                                      \
-  KZV_DIRECT(_i32, T) KZV_DIRECT(_u32, T)                                       \
-  KZV_DIRECT(_i8, T) KZV_DIRECT(_i16, T) KZV_DIRECT(_u8, T) KZV_DIRECT(_u16, T) \
+  KZV_RESIZED(_i32, _u32, T, T)                                                 \
   KZV_THROUGH(_i64, _i32, T) KZV_THROUGH(_u64, _i32, T)                         \
   KZV_THROUGH(_f32, _i32, T) KZV_THROUGH(_f64, _i32, T)
 #define KZV_FROM_WIDE(T)                                                          \
   KZV_DIRECT(_i32, T) KZV_DIRECT(_i64, T) KZV_DIRECT(_u32, T) KZV_DIRECT(_u64, T) \
   KZV_DIRECT(_f32, T) KZV_DIRECT(_f64, T)
 #define KZV_FROM_FLOAT(T)                                                 \
-  KZV_TRUNCATE(_i32, T, 2147483648.9999995) KZV_TRUNCATE(_i64, T, 0x1p63) \
+  KZV_TRUNCATE(_i32, T, 0x1p31) KZV_TRUNCATE(_i64, T, 0x1p63)             \
   KZV_THROUGH(_u32, _i64, T) KZV_BY_LANE_1(_u64, T, _u64)                 \
   KZV_DIRECT(_f32, T) KZV_DIRECT(_f64, T) KZV_TO_NARROW(T)
 
 KZV_FROM_WIDE(_i32) KZV_FROM_WIDE(_i64) KZV_FROM_WIDE(_u32) KZV_FROM_WIDE(_u64)
-KZV_UNARY(_i8, _i32, _i8, KZV_NARROW_TO_BYTES(a))
-KZV_UNARY(_u8, _i32, _u8, (kzv_u8)KZV_NARROW_TO_BYTES(a))
-KZV_DIRECT(_i16, _i32) KZV_DIRECT(_u16, _i32)
+KZV_RESIZED(_i8, _u8, _i32, _i32) KZV_RESIZED(_i16, _u16, _i32, _i32)
+KZV_FROM_BYTES(_i8) KZV_FROM_BYTES(_u8) KZV_FROM_SHORTS(_i16) KZV_FROM_SHORTS(_u16)
 KZV_TO_NARROW(_i64) KZV_TO_NARROW(_u32) KZV_TO_NARROW(_u64)
 KZV_FROM_NARROW(_i8) KZV_FROM_NARROW(_i16) KZV_FROM_NARROW(_u8) KZV_FROM_NARROW(_u16)
 KZV_FROM_FLOAT(_f32) KZV_FROM_FLOAT(_f64)

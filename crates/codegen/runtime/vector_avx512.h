@@ -102,7 +102,22 @@ KZX_FLOATS(_f64, pd)
 #define KZR_ROUND_f64(name, mode, a) \
   __builtin_ia32_rndscalepd_mask(a, 8 | mode, a, -1, KZX_ROUNDING)
 
-#define KZV_NARROW_TO_BYTES(v) KZV_CONVERT(_i8, _i32, v)
+// Between integers of 8, 16 and 32 bits. GCC would do it in halves, or lane by lane.
+#ifdef __clang__
+#define KZV_RESIZE KZV_CONVERT
+#else
+#define KZV_RESIZE(TO, FROM, v) KZX_RESIZE##TO##FROM(v)
+#define KZX_MOVE(name, X, FROM, v) __builtin_ia32_pmov##name##_mask((FROM)(v), (X){0}, -1)
+#define KZX_RESIZE_i16_i8(v) KZX_MOVE(sxbw256, kzr_i16, kzx_8, v)
+#define KZX_RESIZE_i16_u8(v) KZX_MOVE(zxbw256, kzr_i16, kzx_8, v)
+#define KZX_RESIZE_i32_i8(v) KZX_MOVE(sxbd512, kzr_i32, kzx_8, v)
+#define KZX_RESIZE_i32_u8(v) KZX_MOVE(zxbd512, kzr_i32, kzx_8, v)
+#define KZX_RESIZE_i32_i16(v) KZX_MOVE(sxwd512, kzr_i32, kzr_i16, v)
+#define KZX_RESIZE_i32_u16(v) KZX_MOVE(zxwd512, kzr_i32, kzr_i16, v)
+#define KZX_RESIZE_i8_i16(v) KZX_MOVE(wb256, kzx_8, kzr_i16, v)
+#define KZX_RESIZE_i8_i32(v) KZX_MOVE(db512, kzx_8, kzr_i32, v)
+#define KZX_RESIZE_i16_i32(v) KZX_MOVE(dw512, kzr_i16, kzr_i32, v)
+#endif
 
 // Loads and stores under a mask, for each width that has them.
 #define KZX_LOAD(T, X, name, p, mask) \
@@ -117,6 +132,13 @@ KZX_FLOATS(_f64, pd)
 #define KZR_STORE_u16(p, v, mask) KZX_STORE(kzr_i16, hi256, p, v, mask)
 #define KZR_STORE_u32(p, v, mask) KZX_STORE(kzr_i32, si512, p, v, mask)
 #define KZR_STORE_u64(p, v, mask) KZX_STORE(kzx_64, di512, p, v, mask)
+
+// Moves the lanes of a mask to the start of the vector, and back.
+#define KZR_COMPRESS_u32(v, mask) \
+  ((kzr_u32)__builtin_ia32_compresssi512_mask((kzr_i32)(v), (kzr_i32){0}, mask))
+#define KZR_COMPRESS_u64(v, mask) __builtin_ia32_compressdi512_mask((kzx_64)(v), (kzx_64){0}, mask)
+#define KZR_EXPAND_u32(v, mask) \
+  ((kzr_u32)__builtin_ia32_expandsi512_mask((kzr_i32)(v), (kzr_i32){0}, mask))
 
 // On Zen 5 these take as long as sixteen scalar loads, in far less code.
 #define KZX_GATHER(X, name, index, mask) \

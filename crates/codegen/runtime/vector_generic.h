@@ -28,11 +28,14 @@ KZ_INLINE kzv_bool kzv_first(kz_i64 n) {
 }
 
 // GCC narrows by half well, and further lane by lane.
-#define KZV_NARROW_TO_BYTES(v) KZV_CONVERT(_i8, _i16, KZV_CONVERT(_i16, _i32, v))
+// Between integers of 8, 16 and 32 bits. GCC would take two steps at once lane by lane.
+#define KZV_RESIZE(TO, FROM, v)                                           \
+  (sizeof(kz##FROM) == 2 ? KZV_CONVERT(TO, FROM, v)                       \
+                         : KZV_CONVERT(TO, _i16, KZV_CONVERT(_i16, FROM, v)))
 
 // Between `kzv_bool` and the masks of single registers.
 #define KZR_MASK(T, mask)                                              \
-  __builtin_choose_expr(sizeof(kz##T) == 1, KZV_NARROW_TO_BYTES(mask), \
+  __builtin_choose_expr(sizeof(kz##T) == 1, KZV_RESIZE(_i8, _i32, mask), \
                         __builtin_convertvector(mask, KZG_MASK(T)))
 #define KZR_MASK_LO(mask) KZV_CONVERT(_i64, _i32, mask).lo
 #define KZR_MASK_HI(mask) KZV_CONVERT(_i64, _i32, mask).hi

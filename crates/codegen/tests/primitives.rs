@@ -137,11 +137,7 @@ impl Function {
 
     /// `None` where any result will do.
     fn expected(&self, case: &[Scalar; 3]) -> Option<Scalar> {
-        let result = self.op.eval(self.ty, &case[..self.op.arity()])?;
-        let number = case[0].as_float();
-        let truncates = matches!(self.op, Convert(to) if to.is_integer()) && self.ty.is_float();
-        let fits = !number.is_finite() || result.as_float() == number.trunc();
-        (!truncates || fits).then_some(result)
+        self.op.eval(self.ty, &case[..self.op.arity()])
     }
 
     fn allowed_ulps(&self) -> u64 {

@@ -6,6 +6,7 @@ use kenaz_base::{PrimOp, PrimType};
 use kenaz_ir::{Atom, Body, Fold, LoopForm, Memory, Op, SegOp, Stmt, Tables, VarSet};
 
 use super::lanes::{Lanes, Spread};
+use super::transposed::{self, Walks};
 use crate::c::text;
 
 /// The lanes of the widest vectors. Narrower ones gain less, but from the same choices.
@@ -14,6 +15,7 @@ const UNKNOWN_TRIPS: f64 = 32.0;
 const CALL: f64 = 200.0;
 const ALLOCATION: f64 = 30.0;
 const GATHER: f64 = 24.0;
+const TRANSPOSITION: f64 = 112.0;
 
 pub fn trips(size: Atom) -> f64 {
     size.as_i64().map_or(UNKNOWN_TRIPS, |size| size.max(0) as f64)
@@ -81,6 +83,17 @@ pub fn scalar(body: &Body, nested: &impl Fn(&SegOp) -> f64) -> f64 {
 
 /// For one vector of iterations.
 pub fn vector(body: &Body, lanes: &Lanes, tables: &Tables) -> f64 {
+    trip(body, &Walks::new(), lanes, tables)
+}
+
+/// Likewise, for the body of a loop that has these walks.
+fn trip(body: &Body, walks: &Walks, lanes: &Lanes, tables: &Tables) -> f64 {
+    let groups = transposed::groups(&body.stmts, lanes);
+    let sharers = |position: usize, stmt: &Stmt| {
+        let group = groups.iter().find(|group| group.members.iter().any(|&(at, _)| at == position));
+        let is_walk = || walks.iter().any(|&(var, _)| Some(var) == transposed::walker(stmt));
+        group.map(|group| group.members.len() as f64).or(is_walk().then_some(LANES))
+    };
     let registers = |ty: PrimType| if ty.bytes() == 8 { 2.0 } else { 1.0 };
     let access = |buffer, index: Atom| match (lanes.spread(buffer), lanes.spread(index)) {
         (Spread::Private, Spread::Uniform) | (Spread::Uniform, Spread::Linear(Some(1))) => {
@@ -90,7 +103,7 @@ pub fn vector(body: &Body, lanes: &Lanes, tables: &Tables) -> f64 {
         (Spread::Uniform, Spread::Varying) if !lanes.is_loaded(index) => GATHER / 2.0,
         _ => GATHER,
     };
-    let costs = body.stmts.iter().map(|stmt| match &stmt.op {
+    let costs = body.stmts.iter().enumerate().map(|(position, stmt)| match &stmt.op {
         Op::Prim(..) | Op::Memory(Memory::Load(..))
             if lanes.spread(stmt.results[0]) != Spread::Varying =>
         {
@@ -101,7 +114,10 @@ pub fn vector(body: &Body, lanes: &Lanes, tables: &Tables) -> f64 {
             (cost, false) => (cost + 1.0) * LANES,
         },
         Op::Memory(Memory::Load(buffer, index) | Memory::Store(buffer, index, _)) => {
-            access(*buffer, *index)
+            match sharers(position, stmt) {
+                Some(count) => (1.0 + TRANSPOSITION / count) * registers(tables.element(*buffer)),
+                None => access(*buffer, *index),
+            }
         }
         Op::Write { indices, .. } if lanes.spread(indices[0]) == Spread::Linear(Some(1)) => {
             simple(stmt)
@@ -113,12 +129,15 @@ pub fn vector(body: &Body, lanes: &Lanes, tables: &Tables) -> f64 {
         }
         Op::Loop(repeat) => {
             let idling = if lanes.diverges(repeat.form) { 1.5 } else { 1.0 };
-            idling * loop_trips(repeat.form) * (1.0 + vector(&repeat.body, lanes, tables))
+            let walks = transposed::walks_of_loop(repeat, lanes, tables);
+            idling * loop_trips(repeat.form) * (1.0 + trip(&repeat.body, &walks, lanes, tables))
         }
         Op::Seg(seg) => {
             let idling =
                 if seg.space.iter().all(|axis| lanes.is_uniform(axis.size)) { 1.0 } else { 2.0 };
-            let iteration: f64 = iterated(seg).into_iter().map(|b| vector(b, lanes, tables)).sum();
+            let walks = transposed::walks_of_operation(seg, lanes, tables);
+            let iteration: f64 =
+                iterated(seg).into_iter().map(|body| trip(body, &walks, lanes, tables)).sum();
             idling * seg.sizes().into_iter().map(trips).product::<f64>() * (1.0 + iteration)
         }
         _ => simple(stmt),

@@ -102,7 +102,28 @@ impl Splitter<'_> {
         }
     }
 
-    fn form(&self, atom: Atom, depth: usize) -> Option<Form> {
+    /// A comparison of the size with a small constant, as it is for all but the shortest axes. The
+    /// margins grow until those have no interior.
+    fn compare_size(&mut self, condition: Atom, depth: usize) -> Option<bool> {
+        let &(op, ty, &[left, right]) = self.context.primitives.get(&condition.as_var()?)? else {
+            return None;
+        };
+        let depth = depth.checked_sub(1).filter(|_| holds_index(ty))?;
+        let gap = self.form(right, depth)?.plus(-1, self.form(left, depth)?)?;
+        let answer = match op {
+            _ if gap.index != 0 || gap.size == 0 || gap.constant.abs() > WIDEST_EDGE => {
+                return None;
+            }
+            PrimOp::Lt | PrimOp::Le => gap.size > 0,
+            PrimOp::Eq | PrimOp::Ne => op == PrimOp::Ne,
+            _ => return None,
+        };
+        self.margins[0] = self.margins[0].max(gap.constant.abs());
+        self.changed = true;
+        Some(answer)
+    }
+
+    fn form(&mut self, atom: Atom, depth: usize) -> Option<Form> {
         match atom {
             Atom::Const(value) => Form::constant(0).plus(1, Form::constant(value.as_i64())),
             Atom::Var(var) => self.forms.get(&var).copied().or_else(|| {
@@ -112,12 +133,16 @@ impl Splitter<'_> {
         }
     }
 
-    fn form_of(&self, op: PrimOp, ty: PrimType, args: &[Atom], depth: usize) -> Option<Form> {
+    fn form_of(&mut self, op: PrimOp, ty: PrimType, args: &[Atom], depth: usize) -> Option<Form> {
         match op {
             _ if !holds_index(ty) => None,
             PrimOp::Convert(to) if holds_index(to) => self.form(args[0], depth),
             PrimOp::Add => self.form(args[0], depth)?.plus(1, self.form(args[1], depth)?),
             PrimOp::Sub => self.form(args[0], depth)?.plus(-1, self.form(args[1], depth)?),
+            PrimOp::Select => {
+                let choices = [self.form(args[2], depth)?, self.form(args[1], depth)?];
+                Some(choices[usize::from(self.compare_size(args[0], depth)?)])
+            }
             _ => None,
         }
     }

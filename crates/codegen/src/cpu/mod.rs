@@ -11,9 +11,10 @@ mod scan;
 mod strategy;
 mod tasks;
 mod tile;
+mod transposed;
 mod vector;
 
-use kenaz_ir::{FunctionId, Level, Memory, SegOp, Stmt, Tables, Target, Var};
+use kenaz_ir::{FunctionId, Level, Memory, SegKind, SegOp, Stmt, Tables, Target, Var};
 use rustc_hash::FxHashSet;
 
 use crate::c::{Context, Sequential, Writer, emit, emit_open, host_memory, module, text};
@@ -36,6 +37,8 @@ pub struct Cpu<'a> {
     uses_vectors: bool,
     /// Whether an operation is being printed, which the profile counts as a whole.
     inside_operation: bool,
+    /// Whether it is a scan of so few counts that what it scatters is likely to land in runs.
+    scatters_in_runs: bool,
 }
 
 /// The declarations and functions of a program for the CPU.
@@ -66,6 +69,7 @@ impl<'a> Cpu<'a> {
             privatised: FxHashSet::default(),
             uses_vectors: false,
             inside_operation: false,
+            scatters_in_runs: false,
         }
     }
 
@@ -154,10 +158,13 @@ impl<'a> Sequential<'a> for Cpu<'a> {
     }
 
     fn segmented(&mut self, stmt: &Stmt, seg: &SegOp) {
+        let in_runs = seg.kind() == SegKind::SegScan && seg.fold.operand_count() <= 2;
+        let outer = std::mem::replace(&mut self.scatters_in_runs, in_runs);
         self.timed(stmt, |cpu| match seg.level {
             Level::Parallel => cpu.parallel(stmt, seg),
             _ => cpu.segmented_in_order(&stmt.results, seg),
         });
+        self.scatters_in_runs = outer;
     }
 
     fn memory(&mut self, stmt: &Stmt, memory: &Memory) {

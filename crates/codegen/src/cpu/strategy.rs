@@ -101,20 +101,23 @@ impl Across {
     fn copies_for_loops(seg: &SegOp, lanes: &Lanes, tables: &Tables) -> usize {
         let (mut size, mut carried, mut longest, mut divergent) = (0, 0, 0.0, false);
         seg.body.walk(&mut |stmt| {
-            size += 1;
+            // Arithmetic takes the C compiler half the time of anything else.
+            size += if matches!(stmt.op, Op::Prim(..)) { 1 } else { 2 };
             divergent |= matches!(&stmt.op, Op::Loop(repeat) if lanes.diverges(repeat.form));
             let bodies = stmt.op.bodies();
             if repeats(stmt) && !bodies.iter().any(|body| body.any(&mut repeats)) {
                 let varying =
                     stmt.results.iter().filter(|&&var| lanes.spread(var) == Spread::Varying);
-                carried = carried.max(varying.map(|&var| tables.element(var).bytes() / 4).sum());
+                carried =
+                    carried.max(varying.map(|&var| tables.element(var).bytes().div_ceil(4)).sum());
                 longest =
                     f64::max(longest, bodies.iter().map(|b| cost::vector(b, lanes, tables)).sum());
             }
         });
         match () {
-            () if size <= 150 && longest <= 24.0 && !divergent => (12 / carried.max(1)).clamp(1, 4),
-            () if size <= 200 && carried <= 8 && longest <= 60.0 => 2,
+            () if size <= 200 && longest <= 24.0 && !divergent => (12 / carried.max(1)).clamp(1, 4),
+            () if size <= 400 && carried <= 4 && longest <= 60.0 && !divergent => 4,
+            () if size <= 400 && carried <= 8 && longest <= 60.0 => 2,
             () => 1,
         }
     }

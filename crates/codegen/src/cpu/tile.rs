@@ -16,6 +16,9 @@ const ROWS_AT_A_TIME: i64 = 4;
 const ROWS_IN_A_BLOCK: i64 = 128;
 /// So few columns may all be one task, and then only the rows can be shared out.
 const FEW_COLUMNS: i64 = 32;
+/// Each time that the result has this many elements, blocks can be taller and still fill the threads.
+const ELEMENTS_TO_GROW: i64 = 1 << 20;
+const MOST_GROWTH: i64 = 4;
 /// A longer body has enough to do between its loads, and would not fit the registers.
 const LONGEST_BODY: usize = 120;
 
@@ -108,13 +111,18 @@ fn divide_up(b: &mut Builder, count: Atom, divisor: impl Into<Atom>) -> Atom {
     b.prim(PrimOp::Quot, PrimType::I64, &[padded, divisor])
 }
 
-/// A narrow nest has two blocks at least.
+/// A narrow nest has two blocks at least. A large one has tall blocks, which pack less often.
 fn block_height(b: &mut Builder, rows: Atom, columns: Atom) -> Atom {
     let steps = divide_up(b, rows, 2 * ROWS_AT_A_TIME);
     let (steps, is_narrow) = (b.max(steps, 1), b.le(columns, FEW_COLUMNS));
     let half = b.mul(steps, ROWS_AT_A_TIME);
     let height = b.min(half, ROWS_IN_A_BLOCK);
-    b.select(is_narrow, height, ROWS_IN_A_BLOCK.into())
+    let elements = b.mul(rows, columns);
+    let growth = divide_up(b, elements, ELEMENTS_TO_GROW);
+    let growth = b.min(growth, MOST_GROWTH);
+    let growth = b.max(growth, 1);
+    let tall = b.mul(growth, ROWS_IN_A_BLOCK);
+    b.select(is_narrow, height, tall)
 }
 
 fn rows_of_block(b: &mut Builder, body: &Body, row: Axis, block: Var, height: Atom) {

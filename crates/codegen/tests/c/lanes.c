@@ -39,7 +39,45 @@ static size_t page_size;
 #define STRIDE(T, stride) \
   STRIDED(T, stride, kzv_load_strided##T(p, stride, mask), kzv_store_strided##T(p, stride, a, mask))
 
-#define TEST(T)                                                                            \
+// The active rows end at the page's end, or start at its start.
+#define TILES(T, W, count, step)                                                          \
+  for (int active = 0; active <= L; active += L / 4) {                                    \
+    kz##T tile[KZ_TILE * L];                                                              \
+    kz##T *p = step > 0 ? data + length - (active - 1) * 17 - count : data + count - 1;   \
+    for (int i = 0; i < length; i++) data[i] = SAMPLE(T, i);                              \
+    kzv_read_tile##W(tile, p, 17, count, step, kzv_first(active));                        \
+    for (int k = 0; k < count; k++)                                                       \
+      for (int i = 0; i < active; i++) CHECK(tile[k * L + i] == p[i * 17 + k * step]);    \
+    memset(page, 0, page_size);                                                           \
+    kzv_write_tile##W(tile, p, 17, count, step, kzv_first(active));                       \
+    for (int k = 0; k < count; k++)                                                       \
+      for (int i = 0; i < active; i++) {                                                  \
+        CHECK(tile[k * L + i] == p[i * 17 + k * step]);                                   \
+        p[i * 17 + k * step] = 0;                                                         \
+      }                                                                                   \
+    for (int i = 0; i < length; i++) CHECK(data[i] == 0);                                 \
+  }
+
+// Each lane joins one of `runs` runs, which follow each other with no gap. Some are in disorder.
+#define RUNS(T, runs)                                                                        \
+  for (unsigned round = 0, seed = 1; round < 200; round++) {                                 \
+    kz_i64 places[L], used = 0;                                                              \
+    int run_of[L];                                                                           \
+    EACH_LANE run_of[i] = (int)((seed = seed * 1664525 + 1013904223) >> 16) % (runs + 1);    \
+    kzv_bool mask = kzv_splat_bool(0);                                                       \
+    EACH_LANE places[i] = -1, mask = kzv_with_lane_bool(mask, i, run_of[i] < runs);          \
+    for (int run = 0; run < runs; run++) EACH_LANE {                                         \
+      int lane = round % 5 ? i : (i * 3 + 1) % L;                                            \
+      if (run_of[lane] == run) places[lane] = used++;                                        \
+    }                                                                                        \
+    kz##T *p = data + length - used;                                                         \
+    memset(page, 0, page_size);                                                              \
+    kzv_scatter_runs##T(p, kzv_load_i64(places), a, mask);                                   \
+    EACH_LANE CHECK(places[i] < 0 || p[places[i]] == samples[i]);                            \
+    CHECK(p[-1] == 0);                                                                       \
+  }
+
+#define TEST(T, W)                                                                         \
   static void test##T(void) {                                                              \
     kz##T samples[2 * L], *data = (kz##T *)page;                                           \
     int length = (int)(page_size / sizeof *data);                                          \
@@ -56,10 +94,13 @@ static size_t page_size;
     STRIDED(T, -3, kzv_gather##T(p, kzv_ramp_i64(0, -3), mask),                            \
             kzv_scatter##T(p, kzv_ramp_i64(0, -3), a, mask))                               \
     STRIDE(T, -1) STRIDE(T, 2) STRIDE(T, 3) STRIDE(T, 4) STRIDE(T, 7)                      \
+    for (int count = 1; count <= KZ_TILE; count += 5)                                      \
+      for (int step = -1; step <= 1; step += 2) TILES(T, W, count, step)                   \
+    for (int runs = 1; runs <= 3; runs++) RUNS(T, runs)                                    \
   }
 
 // One type of each width, and each way of borrowing from it.
-TEST(_bool) TEST(_i8) TEST(_u16) TEST(_f32) TEST(_i64)
+TEST(_bool, _u8) TEST(_i8, _u8) TEST(_u16, _u16) TEST(_f32, _u32) TEST(_i64, _u64)
 
 int main(void) {
   page_size = (size_t)sysconf(_SC_PAGESIZE);

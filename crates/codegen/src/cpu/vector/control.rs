@@ -4,6 +4,7 @@ use kenaz_ir::{Atom, Body, Fold, Loop, LoopForm, Op, Operator, SegOp, Var};
 
 use super::{Spread, Vectoriser, Vectors, any};
 use crate::c::{Sequential, emit, emit_open, text};
+use crate::cpu::transposed::{walks_of_loop, walks_of_operation};
 
 /// Up to this many statements of plain arithmetic are cheaper to run than to skip.
 const CHEAP_BRANCH: usize = 8;
@@ -91,7 +92,10 @@ impl Vectoriser<'_, '_> {
             }
         };
         match repeat.form {
-            LoopForm::For { counter, bound } => self.count_up(counter, bound, trip),
+            LoopForm::For { counter, bound } => {
+                let walks = walks_of_loop(repeat, self.lanes, &self.cpu.tables);
+                self.with_walks(walks, |this| this.count_up(counter, bound, trip));
+            }
             LoopForm::While(flag) => {
                 let position = repeat.params.iter().position(|&param| param == flag);
                 let flag = results[position.expect("the flag is a parameter")];
@@ -146,14 +150,16 @@ impl Vectoriser<'_, '_> {
         }
         let totals = self.neutral_totals(&seg.fold);
         let blend = !self.lanes.is_uniform(axis.size);
-        self.count_up(axis.index, axis.size, |this| {
+        let trip = |this: &mut Self| {
             this.stmts(&seg.body.stmts);
             let values = this.all_vectors(&seg.body.results);
             this.combine(seg.fold.operators(), [&totals, &values], &totals, blend);
             if let Fold::Scan { post, .. } = &seg.fold {
                 this.apply(post, &[&totals, &values[totals.len()..]].concat(), &[], false);
             }
-        });
+        };
+        let walks = walks_of_operation(seg, self.lanes, &self.cpu.tables);
+        self.with_walks(walks, |this| this.count_up(axis.index, axis.size, trip));
         match &seg.fold {
             Fold::Reduce { finish, .. } if depth > 0 => self.apply(finish, &totals, &[], false),
             _ => {

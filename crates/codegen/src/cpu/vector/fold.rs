@@ -15,7 +15,8 @@ use crate::cpu::strategy::Across;
 pub fn run(cpu: &mut Cpu, plan: &Across, [from, to]: [&str; 2], totals: &[String]) {
     cpu.uses_vectors = true;
     let (seg, index) = (&plan.seg, plan.seg.last_axis().index);
-    let mut code = Vectoriser { cpu, lanes: &plan.lanes, copies: 1, mask: None, divergent: false };
+    let (lanes, walks) = (&plan.lanes, Default::default());
+    let mut code = Vectoriser { cpu, lanes, copies: 1, mask: None, divergent: false, walks };
     let types = code.operand_types(&seg.fold);
     code.out().open("");
     let running = match seg.fold {

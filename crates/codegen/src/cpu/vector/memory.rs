@@ -15,6 +15,9 @@ enum Access {
 
 impl Vectoriser<'_, '_> {
     pub(super) fn memory(&mut self, stmt: &Stmt, memory: &Memory) {
+        if self.walk(stmt) {
+            return;
+        }
         match *memory {
             Memory::Alloc(ref sizes) => {
                 let (buffer, count) = (stmt.results[0], text::count(sizes));
@@ -119,7 +122,8 @@ impl Vectoriser<'_, '_> {
                 format!("store_strided_{ty}({at}, {stride}, {value}, {active})")
             }
             Access::Scattered { base, indices, .. } => {
-                format!("scatter_{ty}({base}, {indices}, {value}, {active})")
+                let runs = if self.cpu.scatters_in_runs { "_runs" } else { "" };
+                format!("scatter{runs}_{ty}({base}, {indices}, {value}, {active})")
             }
         };
         emit!(self, "kzv_{call};");

@@ -6,12 +6,15 @@
 mod control;
 mod fold;
 mod memory;
+mod tiles;
 
 use kenaz_base::{PrimOp, PrimType};
 use kenaz_ir::{Atom, Lambda, Op, Stmt, Var};
+use rustc_hash::FxHashMap;
 
 use super::Cpu;
 use super::lanes::{Lanes, Spread};
+use super::transposed::{self, Walk};
 use crate::c::{Sequential, Writer, emit, emit_open, text};
 pub use fold::run;
 
@@ -26,6 +29,8 @@ struct Vectoriser<'v, 'a> {
     mask: Option<Vectors>,
     /// Whether an inactive lane may become active again, and so must keep its private memory.
     divergent: bool,
+    /// Those of the loops around the present statement, with the names of their tiles.
+    walks: FxHashMap<Var, (String, Walk)>,
 }
 
 impl Vectoriser<'_, '_> {
@@ -130,7 +135,21 @@ impl Vectoriser<'_, '_> {
     }
 
     fn stmts(&mut self, stmts: &[Stmt]) {
-        stmts.iter().for_each(|stmt| self.stmt(stmt));
+        let groups = transposed::groups(stmts, self.lanes);
+        let mut members = FxHashMap::default();
+        for group in &groups {
+            let first = &stmts[group.members[0].0];
+            let tile = self.declare_tile(transposed::access(first).expect("an access").0);
+            for (rank, &(position, _)) in group.members.iter().enumerate() {
+                members.insert(position, (group, rank, tile.clone()));
+            }
+        }
+        for (position, stmt) in stmts.iter().enumerate() {
+            match members.get(&position) {
+                Some((group, rank, tile)) => self.member(stmt, group, *rank, tile),
+                None => self.stmt(stmt),
+            }
+        }
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
