@@ -25,6 +25,8 @@ pub enum Command {
     Multicore(Compile),
     /// Make an executable for an NVIDIA GPU
     Cuda(Compile),
+    /// Make an executable for an AMD GPU
+    Hip(Compile),
     /// Make an executable for an OpenCL device
     Opencl(Compile),
     /// Print a program's C, or its intermediate representation
@@ -86,6 +88,7 @@ pub enum BackendName {
     C,
     Multicore,
     Cuda,
+    Hip,
     Opencl,
 }
 
@@ -95,6 +98,7 @@ impl From<BackendName> for Backend {
             BackendName::C => Backend::C,
             BackendName::Multicore => Backend::Multicore,
             BackendName::Cuda => Backend::Cuda,
+            BackendName::Hip => Backend::Hip,
             BackendName::Opencl => Backend::OpenCl,
         }
     }

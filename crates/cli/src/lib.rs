@@ -29,6 +29,7 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Command::C(request) => compile(&request, Backend::C),
         Command::Multicore(request) => compile(&request, Backend::Multicore),
         Command::Cuda(request) => compile(&request, Backend::Cuda),
+        Command::Hip(request) => compile(&request, Backend::Hip),
         Command::Opencl(request) => compile(&request, Backend::OpenCl),
         Command::Dev(request) => dev(&request),
     };

@@ -218,6 +218,7 @@ fn a_missing_driver_or_device_is_named() {
     let project = Project::new(SUM);
     let run = |backend| project.kenaz(&["run", "p.fut", "--backend", backend, "1", "[1]"]);
     run("cuda").env("CUDA_VISIBLE_DEVICES", "").fails(&["CUDA", "NVIDIA"]);
+    run("hip").env("HIP_VISIBLE_DEVICES", "-1").fails(&["HIP", "AMD"]);
     let mut opencl = run("opencl");
     opencl.env("OCL_ICD_VENDORS", project.0.path()).env_remove("OCL_ICD_FILENAMES");
     opencl.fails(&["OpenCL", "Install"]);

@@ -1,6 +1,6 @@
 // Every primitive operation on scalars, as `kz_NAME_TYPE`. None of them traps.
 //
-// This is C for the host, OpenCL C, and CUDA without headers. Macros take names and types with
+// This is C for the host, OpenCL C, and CUDA or HIP without headers. Macros take names and types with
 // their underscore (`_and`, `_bool`), since alone some are macros, or operators of C++.
 #ifndef KZ_SCALAR_H
 #define KZ_SCALAR_H
@@ -27,7 +27,7 @@ typedef unsigned char kz_bool; // OpenCL's `bool` can be neither stored nor pass
 #define KZ_MUL_HI_i64(a, b) mul_hi(a, b)
 #define KZ_MUL_HI_u64(a, b) mul_hi(a, b)
 
-#elif defined(__CUDACC_RTC__)
+#elif defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 
 #define KZ_HAS_F64
 typedef long long kz_i64;

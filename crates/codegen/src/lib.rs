@@ -14,12 +14,13 @@ pub enum Backend {
     C,
     Multicore,
     Cuda,
+    Hip,
     OpenCl,
 }
 
 impl Backend {
     pub fn is_gpu(self) -> bool {
-        matches!(self, Backend::Cuda | Backend::OpenCl)
+        matches!(self, Backend::Cuda | Backend::Hip | Backend::OpenCl)
     }
 }
 
@@ -69,6 +70,7 @@ pub fn explain(
 pub fn generate(program: &Program, sources: &Sources, backend: Backend) -> Generated {
     match backend {
         Backend::Cuda => return gpu::generate(program, sources, gpu::Dialect::Cuda),
+        Backend::Hip => return gpu::generate(program, sources, gpu::Dialect::Hip),
         Backend::OpenCl => return gpu::generate(program, sources, gpu::Dialect::OpenCl),
         Backend::C | Backend::Multicore => {}
     }

@@ -1,134 +1,115 @@
-// The driver layer for NVIDIA's GPUs. It takes the first that CUDA_VISIBLE_DEVICES shows.
-#include "cuda_api.h"
+// The whole GPU runtime for NVIDIA's GPUs.
 #include "driver.h"
+#include "cuda_api.h"
+
+#define KZ_CUDA
+#define KZ_VENDOR "CUDA"
+#define KZ_COMPILER "NVRTC"
+#define KZ_NEEDED_GPU "an NVIDIA GPU that `nvidia-smi` lists"
+#define KZ_MOST_THREADS ((int64_t)INT32_MAX * KZ_WARP)
 
 typedef struct {
-  KZ_CUDA_FUNCTIONS(KZ_DECLARE_FUNCTION)
-  int device;
-  kz_cu_context context;
-  kz_cu_module module;
-} kz_cuda;
+  kz_cuda_context context; // the primary one, which CUDA's runtime and other libraries use too
+} kz_vendor_state;
 
-static int kz_cuda_failed(kz_thread *thread, kz_cuda *api, const char *action, kz_cu_status status) {
-  const char *reason = NULL;
-  if (!status) return 0;
-  api->cuGetErrorString(status, &reason);
-  return kz_fail(thread, "CUDA cannot %s: %s.\n", action, reason ? reason : "unknown error");
-}
+#include "rtc.c"
+#include "streams.c"
+#include "device.c"
 
-#define KZ_CUDA(action, call) kz_cuda_failed(thread, api, action, api->call)
-
-static kz_cu_address kz_cuda_address(void *memory, size_t offset) {
-  return (uintptr_t)memory + offset;
-}
-
-static int kz_cuda_attribute(kz_cuda *api, unsigned attribute) {
-  int value = 0;
-  api->cuDeviceGetAttribute(&value, attribute, api->device);
-  return value;
-}
-
-static int kz_cuda_open(kz_thread *thread, void **state, kz_limits *limits) {
+static void *kz_open_vendor_library(kz_thread *thread) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library)
-    return kz_fail(thread, "Cannot find the CUDA driver (libcuda.so.1). Install NVIDIA's driver, or "
-                           "compile with `kenaz opencl` or `kenaz multicore`.\n");
-  kz_cuda *api = *state = calloc(1, sizeof *api);
-  if (!api) return kz_fail(thread, "Out of memory.\n");
-  KZ_CUDA_FUNCTIONS(KZ_LOAD_FUNCTION)
-  if (KZ_CUDA("find a GPU", cuInit(0)) || KZ_CUDA("find a GPU", cuDeviceGet(&api->device, 0)))
-    return kz_fail_more(thread, "This program needs an NVIDIA GPU that `nvidia-smi` lists.\n");
-  size_t memory_bytes = 0;
-  if (KZ_CUDA("open the GPU", cuDevicePrimaryCtxRetain(&api->context, api->device)) ||
-      KZ_CUDA("open the GPU", cuCtxSetCurrent(api->context)) ||
-      KZ_CUDA("name the GPU", cuDeviceGetName(limits->name, sizeof limits->name, api->device)) ||
-      KZ_CUDA("measure the GPU", cuDeviceTotalMem_v2(&memory_bytes, api->device)))
-    return 1;
-  limits->memory_bytes = (int64_t)memory_bytes;
-  limits->processors = kz_cuda_attribute(api, KZ_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  limits->block = kz_cuda_attribute(api, KZ_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  limits->shared_bytes = kz_cuda_attribute(api, KZ_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    kz_fail(thread, "Cannot find the CUDA driver (libcuda.so.1). Install NVIDIA's driver, or "
+                    "compile with `kenaz opencl` or `kenaz multicore`.\n");
+  return library;
+}
+
+static const char *kz_status_text(kz_driver *driver, kz_outcome status) {
+  const char *text = NULL;
+  driver->describe(status, &text);
+  return text ? text : "unknown error";
+}
+
+static kz_outcome kz_enter_device(kz_driver *driver) {
+  kz_cuda_context context = driver->vendor.context;
+  kz_outcome status = context ? 0 : driver->retain_context(&context, driver->device);
+  return status ? status : driver->push_context(driver->vendor.context = context);
+}
+
+static kz_outcome kz_leave_device(kz_driver *driver, kz_outcome status) {
+  kz_cuda_context left;
+  driver->pop_context(&left);
+  return status;
+}
+
+static void kz_let_go_of_device(kz_driver *driver) {
+  if (driver->vendor.context) driver->release_context(driver->device);
+}
+
+static kz_outcome kz_transfer(kz_driver *driver, kz_address to, kz_address from, size_t bytes) {
+  return driver->copy(to, from, bytes, driver->stream);
+}
+
+// Unless it is told, the driver allows 48 KiB with the static arrays.
+static kz_outcome kz_allow_shared(kz_driver *driver, kz_function function, int bytes) {
+  return driver->set_function_limit(function, KZ_DYNAMIC_SHARED_LIMIT, bytes);
+}
+
+// A driver cannot load what a later major version of NVRTC makes, so its own comes first.
+static int kz_load_nvrtc(kz_thread *thread, kz_compiler *api, int driver_version) {
+  static const char *const variables[] = {"CUDA_HOME", "CUDA_ROOT", "CUDA_PATH", NULL};
+  char own[32], previous[32], folder[KZ_PATH_BYTES], builtins[KZ_PATH_BYTES + 64];
+  snprintf(own, sizeof own, "libnvrtc.so.%d", driver_version / 1000);
+  snprintf(previous, sizeof previous, "libnvrtc.so.%d", driver_version / 1000 - 1);
+  const char *const names[] = {own, previous, "libnvrtc.so", NULL};
+  void *library = kz_search_library(names, variables, "/usr/local/cuda", folder);
+  if (!library)
+    return kz_fail(thread, "Cannot find NVRTC (%s), which compiles the kernels. Install the CUDA "
+                           "toolkit or PyPI's nvidia-cuda-nvrtc, and set CUDA_HOME to the folder "
+                           "that holds its lib.\n", own);
+  if (kz_load_compiler(thread, library, api)) return 1;
+  // NVRTC opens this by its bare name, which finds it only if it is on the path or already loaded.
+  int major = 0, minor = 0;
+  api->get_version(&major, &minor);
+  snprintf(builtins, sizeof builtins, "%slibnvrtc-builtins.so.%d.%d", folder, major, minor);
+  dlopen(builtins, RTLD_NOW);
   return 0;
 }
 
-static void kz_cuda_close(void *state) {
-  kz_cuda *api = state;
-  api->cuDevicePrimaryCtxRelease_v2(api->device);
-  free(api);
+// The latest architecture that NVRTC knows and the device can run, or 0.
+static int kz_nearest_target(const kz_compiler *api, int architecture) {
+  int count = 0, nearest = 0;
+  if (api->count_targets(&count) || count <= 0) return 0;
+  int targets[count];
+  if (api->get_targets(targets)) return 0;
+  for (int i = 0; i < count; i++)
+    if (nearest < targets[i] && targets[i] <= architecture) nearest = targets[i];
+  return nearest;
 }
 
-static int kz_cuda_build(kz_thread *thread, void *state, const char *source, const char *definition) {
-  kz_cuda *api = state;
-  int architecture = 10 * kz_cuda_attribute(api, KZ_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                     kz_cuda_attribute(api, KZ_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  char *image = kz_compile_cuda(thread, source, definition, architecture);
-  int failed = !image || KZ_CUDA("load the kernels", cuModuleLoadData(&api->module, image));
-  free(image);
-  return failed;
+// A GPU that is newer than NVRTC gets PTX, which the driver translates.
+static kz_blob kz_compile_cuda(kz_thread *thread, kz_recipe recipe, int architecture,
+                                int driver_version) {
+  kz_compiler api;
+  kz_blob image = {NULL, 0};
+  if (kz_load_nvrtc(thread, &api, driver_version)) return image;
+  int nearest = kz_nearest_target(&api, architecture);
+  if (!nearest)
+    return kz_fail(thread, "This NVRTC is too new for a GPU of architecture sm_%d. Set CUDA_HOME to "
+                           "an older one.\n", architecture), image;
+  bool ptx = recipe.portable || nearest < architecture;
+  char target[64];
+  snprintf(target, sizeof target, "--gpu-architecture=%s_%d", ptx ? "compute" : "sm", nearest);
+  const char *const options[] = {target, "--disable-warnings", NULL};
+  kz_compiler_output output = {ptx ? api.ptx_size : api.code_size, ptx ? api.get_ptx : api.get_code};
+  image = kz_compile_kernels(thread, &api, recipe, options, output);
+  // The size of PTX counts the zero that ends its text.
+  if (image.data && ptx && image.size > 0) image.size--;
+  return image;
 }
 
-static int kz_cuda_find_kernel(kz_thread *thread, void *state, const char *name, void **kernel) {
-  kz_cuda *api = state;
-  kz_cu_function function = NULL;
-  int failed = KZ_CUDA("load a kernel", cuModuleGetFunction(&function, api->module, name));
-  *kernel = function;
-  return failed;
+static kz_blob kz_compile_for_device(kz_thread *thread, kz_driver *driver, kz_recipe recipe) {
+  int architecture = 10 * kz_attribute(driver, KZ_ARCHITECTURE_MAJOR) +
+                     kz_attribute(driver, KZ_ARCHITECTURE_MINOR);
+  return kz_compile_cuda(thread, recipe, architecture, driver->version);
 }
-
-static int kz_cuda_launch(kz_thread *thread, void *state, void *kernel, kz_grid grid,
-                          const kz_argument *arguments, int count) {
-  kz_cuda *api = state;
-  void *values[count];
-  for (int i = 0; i < count; i++) values[i] = (void *)arguments[i].value;
-  return KZ_CUDA("launch a kernel",
-                 cuLaunchKernel(kernel, (unsigned)grid.blocks, 1, 1, (unsigned)grid.block, 1, 1,
-                                (unsigned)grid.shared_bytes, NULL, values, NULL));
-}
-
-static int kz_cuda_wait(kz_thread *thread, void *state) {
-  kz_cuda *api = state;
-  return KZ_CUDA("finish the kernels", cuStreamSynchronize(NULL));
-}
-
-static void *kz_cuda_alloc(void *state, size_t bytes) {
-  kz_cu_address address;
-  return ((kz_cuda *)state)->cuMemAlloc_v2(&address, bytes) ? NULL : (void *)(uintptr_t)address;
-}
-
-static void kz_cuda_free(void *state, void *memory) {
-  kz_cuda *api = state;
-  api->cuStreamSynchronize(NULL);
-  api->cuMemFree_v2(kz_cuda_address(memory, 0));
-}
-
-static int kz_cuda_clear(kz_thread *thread, void *state, void *memory, size_t bytes) {
-  kz_cuda *api = state;
-  return KZ_CUDA("clear memory", cuMemsetD8Async(kz_cuda_address(memory, 0), 0, bytes, NULL));
-}
-
-// The driver has taken its own copy of pageable memory by the time that it returns.
-static int kz_cuda_write(kz_thread *thread, void *state, void *to, size_t offset, const void *from,
-                         size_t bytes) {
-  kz_cuda *api = state;
-  return KZ_CUDA("copy to the GPU",
-                 cuMemcpyHtoDAsync_v2(kz_cuda_address(to, offset), from, bytes, NULL));
-}
-
-static int kz_cuda_read(kz_thread *thread, void *state, void *to, void *from, size_t offset,
-                        size_t bytes) {
-  kz_cuda *api = state;
-  return KZ_CUDA("copy from the GPU", cuMemcpyDtoH_v2(to, kz_cuda_address(from, offset), bytes));
-}
-
-static int kz_cuda_copy(kz_thread *thread, void *state, void *to, size_t to_offset, void *from,
-                        size_t from_offset, size_t bytes) {
-  kz_cuda *api = state;
-  return KZ_CUDA("copy memory", cuMemcpyDtoDAsync_v2(kz_cuda_address(to, to_offset),
-                                                     kz_cuda_address(from, from_offset), bytes, NULL));
-}
-
-const kz_driver kz_cuda_driver = {
-    .open = kz_cuda_open,   .close = kz_cuda_close,   .build = kz_cuda_build,
-    .wait = kz_cuda_wait,   .launch = kz_cuda_launch, .find_kernel = kz_cuda_find_kernel,
-    .alloc = kz_cuda_alloc, .free = kz_cuda_free,     .clear = kz_cuda_clear,
-    .write = kz_cuda_write, .read = kz_cuda_read,     .copy = kz_cuda_copy};

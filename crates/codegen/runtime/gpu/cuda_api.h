@@ -4,58 +4,77 @@
 
 #include <stddef.h>
 
-typedef unsigned kz_cu_status;
-typedef unsigned long long kz_cu_address;
-typedef struct CUctx_st *kz_cu_context;
-typedef struct CUmod_st *kz_cu_module;
-typedef struct CUfunc_st *kz_cu_function;
-typedef struct CUstream_st *kz_cu_stream;
-typedef struct _nvrtcProgram *kz_nvrtc_program;
+typedef unsigned kz_outcome;
+typedef unsigned long long kz_address;
+typedef struct CUctx_st *kz_cuda_context;
+typedef struct CUmod_st *kz_code;
+typedef struct CUfunc_st *kz_function;
+typedef struct CUstream_st *kz_stream;
+typedef struct CUevent_st *kz_event;
+typedef struct _nvrtcProgram *kz_compilation;
 
-#define KZ_CUDA_CONSTANTS(C)                               \
-  C(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)          \
-  C(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)    \
-  C(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)          \
-  C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)      \
-  C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)
+#define KZ_VENDOR_CONSTANTS(C)                                                        \
+  C(KZ_THREADS_PER_BLOCK, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)               \
+  C(KZ_PROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                      \
+  C(KZ_THREADS_PER_PROCESSOR, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
+  C(KZ_ARCHITECTURE_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
+  C(KZ_ARCHITECTURE_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+  C(KZ_HAS_UNIFIED_MEMORY, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83)                    \
+  C(KZ_SHARED_PER_BLOCK, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)   \
+  C(KZ_DYNAMIC_SHARED_LIMIT, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)      \
+  C(KZ_FOR_ANY_STREAM, CU_MEM_ATTACH_GLOBAL, 1)
 
-#define KZ_CUDA_FUNCTIONS(F)                                                                     \
-  F(kz_cu_status, cuInit, (unsigned))                                                            \
-  F(kz_cu_status, cuGetErrorString, (kz_cu_status, const char **))                               \
-  F(kz_cu_status, cuDeviceGet, (int *, int))                                                     \
-  F(kz_cu_status, cuDeviceGetName, (char *, int, int))                                           \
-  F(kz_cu_status, cuDeviceGetAttribute, (int *, unsigned, int))                                  \
-  F(kz_cu_status, cuDeviceTotalMem_v2, (size_t *, int))                                          \
-  F(kz_cu_status, cuDevicePrimaryCtxRetain, (kz_cu_context *, int))                              \
-  F(kz_cu_status, cuDevicePrimaryCtxRelease_v2, (int))                                           \
-  F(kz_cu_status, cuCtxSetCurrent, (kz_cu_context))                                              \
-  F(kz_cu_status, cuStreamSynchronize, (kz_cu_stream))                                           \
-  F(kz_cu_status, cuModuleLoadData, (kz_cu_module *, const void *))                              \
-  F(kz_cu_status, cuModuleGetFunction, (kz_cu_function *, kz_cu_module, const char *))           \
-  F(kz_cu_status, cuLaunchKernel,                                                                \
-    (kz_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
-     kz_cu_stream, void **, void **))                                                            \
-  F(kz_cu_status, cuMemAlloc_v2, (kz_cu_address *, size_t))                                      \
-  F(kz_cu_status, cuMemFree_v2, (kz_cu_address))                                                 \
-  F(kz_cu_status, cuMemsetD8Async, (kz_cu_address, unsigned char, size_t, kz_cu_stream))         \
-  F(kz_cu_status, cuMemcpyHtoDAsync_v2, (kz_cu_address, const void *, size_t, kz_cu_stream))     \
-  F(kz_cu_status, cuMemcpyDtoH_v2, (void *, kz_cu_address, size_t))                              \
-  F(kz_cu_status, cuMemcpyDtoDAsync_v2, (kz_cu_address, kz_cu_address, size_t, kz_cu_stream))
+#define KZ_VENDOR_FUNCTIONS(F)                                                             \
+  F(initialise, cuInit, kz_outcome, (unsigned))                                            \
+  F(describe, cuGetErrorString, kz_outcome, (kz_outcome, const char **))                   \
+  F(get_version, cuDriverGetVersion, kz_outcome, (int *))                                  \
+  F(count_devices, cuDeviceGetCount, kz_outcome, (int *))                                  \
+  F(get_device, cuDeviceGet, kz_outcome, (int *, int))                                     \
+  F(get_name, cuDeviceGetName, kz_outcome, (char *, int, int))                             \
+  F(get_attribute, cuDeviceGetAttribute, kz_outcome, (int *, unsigned, int))               \
+  F(get_memory, cuDeviceTotalMem_v2, kz_outcome, (size_t *, int))                          \
+  F(retain_context, cuDevicePrimaryCtxRetain, kz_outcome, (kz_cuda_context *, int))        \
+  F(release_context, cuDevicePrimaryCtxRelease_v2, kz_outcome, (int))                      \
+  F(push_context, cuCtxPushCurrent_v2, kz_outcome, (kz_cuda_context))                      \
+  F(pop_context, cuCtxPopCurrent_v2, kz_outcome, (kz_cuda_context *))                      \
+  F(new_stream, cuStreamCreate, kz_outcome, (kz_stream *, unsigned))                       \
+  F(free_stream, cuStreamDestroy_v2, kz_outcome, (kz_stream))                              \
+  F(wait, cuStreamSynchronize, kz_outcome, (kz_stream))                                    \
+  F(load_code, cuModuleLoadData, kz_outcome, (kz_code *, const void *))                    \
+  F(unload_code, cuModuleUnload, kz_outcome, (kz_code))                                    \
+  F(get_function, cuModuleGetFunction, kz_outcome, (kz_function *, kz_code, const char *)) \
+  F(set_function_limit, cuFuncSetAttribute, kz_outcome, (kz_function, unsigned, int))      \
+  F(launch, cuLaunchKernel, kz_outcome,                                                    \
+    (kz_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,    \
+     kz_stream, void **, void **))                                                         \
+  F(alloc, cuMemAlloc_v2, kz_outcome, (kz_address *, size_t))                              \
+  F(alloc_unified, cuMemAllocManaged, kz_outcome, (kz_address *, size_t, unsigned))        \
+  F(free, cuMemFree_v2, kz_outcome, (kz_address))                                          \
+  F(fill, cuMemsetD8Async, kz_outcome, (kz_address, unsigned char, size_t, kz_stream))     \
+  F(copy, cuMemcpyAsync, kz_outcome, (kz_address, kz_address, size_t, kz_stream))          \
+  F(new_event, cuEventCreate, kz_outcome, (kz_event *, unsigned))                          \
+  F(free_event, cuEventDestroy_v2, kz_outcome, (kz_event))                                 \
+  F(record_event, cuEventRecord, kz_outcome, (kz_event, kz_stream))                        \
+  F(await_event, cuEventSynchronize, kz_outcome, (kz_event))                               \
+  F(time_events, cuEventElapsedTime, kz_outcome, (float *, kz_event, kz_event))
 
-#define KZ_NVRTC_FUNCTIONS(F)                                                                    \
-  F(kz_cu_status, nvrtcVersion, (int *, int *))                                                  \
-  F(const char *, nvrtcGetErrorString, (kz_cu_status))                                           \
-  F(kz_cu_status, nvrtcCreateProgram,                                                            \
-    (kz_nvrtc_program *, const char *, const char *, int, const char *const *,                   \
-     const char *const *))                                                                       \
-  F(kz_cu_status, nvrtcCompileProgram, (kz_nvrtc_program, int, const char *const *))             \
-  F(kz_cu_status, nvrtcGetProgramLogSize, (kz_nvrtc_program, size_t *))                          \
-  F(kz_cu_status, nvrtcGetProgramLog, (kz_nvrtc_program, char *))                                \
-  F(kz_cu_status, nvrtcGetCUBINSize, (kz_nvrtc_program, size_t *))                               \
-  F(kz_cu_status, nvrtcGetCUBIN, (kz_nvrtc_program, char *))                                     \
-  F(kz_cu_status, nvrtcDestroyProgram, (kz_nvrtc_program *))
+#define KZ_COMPILER_FUNCTIONS(F)                                                                   \
+  F(get_version, nvrtcVersion, kz_outcome, (int *, int *))                                         \
+  F(describe, nvrtcGetErrorString, const char *, (kz_outcome))                                     \
+  F(count_targets, nvrtcGetNumSupportedArchs, kz_outcome, (int *))                                 \
+  F(get_targets, nvrtcGetSupportedArchs, kz_outcome, (int *))                                      \
+  F(create, nvrtcCreateProgram, kz_outcome,                                                        \
+    (kz_compilation *, const char *, const char *, int, const char *const *, const char *const *)) \
+  F(compile, nvrtcCompileProgram, kz_outcome, (kz_compilation, int, const char *const *))          \
+  F(log_size, nvrtcGetProgramLogSize, kz_outcome, (kz_compilation, size_t *))                      \
+  F(get_log, nvrtcGetProgramLog, kz_outcome, (kz_compilation, char *))                             \
+  F(code_size, nvrtcGetCUBINSize, kz_outcome, (kz_compilation, size_t *))                          \
+  F(get_code, nvrtcGetCUBIN, kz_outcome, (kz_compilation, char *))                                 \
+  F(ptx_size, nvrtcGetPTXSize, kz_outcome, (kz_compilation, size_t *))                             \
+  F(get_ptx, nvrtcGetPTX, kz_outcome, (kz_compilation, char *))                                    \
+  F(destroy, nvrtcDestroyProgram, kz_outcome, (kz_compilation *))
 
-#define KZ_CUDA_CONSTANT(name, value) KZ_##name = value,
-enum { KZ_CUDA_CONSTANTS(KZ_CUDA_CONSTANT) };
+#define KZ_DEFINE_CONSTANT(ours, theirs, value) ours = value,
+enum { KZ_VENDOR_CONSTANTS(KZ_DEFINE_CONSTANT) };
 
 #endif

@@ -1,59 +1,80 @@
 // Opens and closes the device, and brings back what kernels report: scalars and failed checks.
-#include "driver.h"
+#include "device.h"
+
+#include "choice.c"
+#include "config.c"
+#include "device_memory.c"
+#include "timing.c"
+#include "transfers.c"
+#include "modules.c"
+#include "operations.c"
 
 #define KZ_LARGEST_BLOCK 1024
 
-// Blocks hold a power of two of threads, and at least a warp.
-static int kz_choose_block(kz_thread *thread, kz_limits *limits) {
+// The power of two from `least` to `most` that is nearest below a wish. 0 wishes for the most.
+static int64_t kz_power_of_two(int64_t wish, int64_t least, int64_t most) {
+  if (wish > 0) most = kz_least(most, wish);
+  while (2 * least <= most) least *= 2;
+  return least;
+}
+
+static int kz_choose_grid(kz_thread *thread, kz_device *device) {
+  kz_limits *limits = &device->limits;
   if (limits->block < KZ_WARP)
     return kz_fail(thread, "%s runs blocks of %" PRId64 " threads, and %d are needed.\n",
                    limits->name, limits->block, KZ_WARP);
   int64_t wanted = kz_tuning(thread, "default_thread_block_size",
-                             kz_tuning(thread, "default_group_size", KZ_LARGEST_BLOCK));
-  int64_t block = KZ_WARP;
-  while (2 * block <= kz_least(wanted, limits->block)) block *= 2;
-  limits->block = block;
+                             kz_tuning(thread, "default_group_size", 0));
+  limits->block = kz_power_of_two(wanted, KZ_WARP, kz_least(limits->block, KZ_LARGEST_BLOCK));
+  limits->threads_per_processor = kz_most(limits->threads_per_processor, limits->block);
+  device->tile_steps = kz_power_of_two(kz_tuning(thread, "default_tile_size", 0), 4, 16);
+  device->tile_rows = kz_power_of_two(kz_tuning(thread, "default_reg_tile_size", 0), 1, 8);
+  device->most_blocks = kz_tuning(
+      thread, "default_num_thread_blocks",
+      kz_tuning(thread, "default_grid_size", kz_tuning(thread, "default_num_groups", 0)));
   return 0;
 }
 
-static int kz_build_kernels(kz_thread *thread, kz_device *device) {
-  int count = device->module->operation_count;
-  if (count == 0) return 0;
-  if (!(device->kernels = calloc((size_t)count, sizeof *device->kernels)))
-    return kz_fail(thread, "Out of memory.\n");
-  char definition[64];
-  snprintf(definition, sizeof definition, "-DKZ_DEVICE_BLOCK=%" PRId64, device->limits.block);
-  const char *source = thread->runtime->program->device->source;
-  if (device->driver->build(thread, device->state, source, definition)) return 1;
+static int kz_prepare_device(kz_thread *thread, kz_device *device) {
+  const kz_gpu_config *config = device->config;
+  int offer = 0;
+  if (kz_driver_connect(thread, &device->driver) ||
+      (!config->queue && kz_choose_offer(thread, device->driver, config, &offer)) ||
+      kz_driver_open(thread, device->driver, offer, config, &device->limits) ||
+      kz_choose_grid(thread, device))
+    return 1;
+  if (thread->runtime->logging) fprintf(stderr, "Using %s.\n", device->limits.name);
   device->control = kz_gpu_alloc(thread, 1, sizeof(kz_control));
-  return !device->control.block ||
-         device->driver->clear(thread, device->state, device->control.data, sizeof(kz_control));
+  return !device->control.block || kz_gpu_clear(thread, device->control, sizeof(kz_control));
 }
 
-int kz_gpu_open(kz_thread *thread, const kz_module *module) {
+int kz_gpu_open(kz_thread *thread, const kz_gpu_config *config) {
   kz_device *device = thread->runtime->device = calloc(1, sizeof *device);
-  if (!device) return kz_fail(thread, "Out of memory.\n");
-  device->module = module;
-  device->driver = module->driver;
-  device->most_blocks =
-      kz_tuning(thread, "default_num_thread_blocks", kz_tuning(thread, "default_num_groups", 0));
-  if (device->driver->open(thread, &device->state, &device->limits)) return 1;
-  if (thread->runtime->logging) fprintf(stderr, "Using %s.\n", device->limits.name);
-  return kz_choose_block(thread, &device->limits) || kz_build_kernels(thread, device);
+  if (!device) return kz_no_host_memory(thread);
+  device->config = config;
+  return kz_prepare_device(thread, device) ? (kz_gpu_close(thread), 1) : 0;
 }
 
 void kz_gpu_close(kz_thread *thread) {
   kz_device *device = kz_device_of(thread);
+  if (!device) return;
+  kz_collect_timings(device);
+  while (device->built) kz_gpu_unload(thread, device->built);
   kz_release(thread, device->control.block);
-  kz_empty_pool(device);
-  device->driver->close(device->state);
-  free(device->kernels);
+  kz_gpu_trim(thread);
+  if (device->driver) kz_driver_close(device->driver);
   free(device);
   thread->runtime->device = NULL;
 }
 
+void kz_gpu_begin(kz_thread *thread, kz_kernels *kernels) {
+  kz_device *device = kz_device_of(thread);
+  device->kernels = kernels;
+  device->module = kernels->module;
+}
+
 static int kz_explain_failure(kz_thread *thread, kz_device *device, const kz_failure *failure) {
-  if (device->driver->clear(thread, device->state, device->control.data, sizeof *failure)) return 1;
+  if (kz_gpu_clear(thread, device->control, sizeof *failure)) return 1;
   device->module->explain(thread, failure->check, failure->values);
   for (int i = 0; i < failure->frame_count; i++)
     device->module->explain(thread, failure->frames[i], NULL);
@@ -64,8 +85,7 @@ int kz_gpu_results(kz_thread *thread, uint64_t *words, int count) {
   kz_device *device = kz_device_of(thread);
   kz_report report;
   size_t bytes = (size_t)count * sizeof *words;
-  if (device->driver->read(thread, device->state, &report, device->control.data, 0,
-                           offsetof(kz_report, results) + bytes))
+  if (kz_read_device(thread, &report, device->control, 0, offsetof(kz_report, results) + bytes))
     return 1;
   device->unchecked_launches = 0;
   if (report.failure.launch) return kz_explain_failure(thread, device, &report.failure);
@@ -79,6 +99,18 @@ int kz_gpu_check(kz_thread *thread) {
 
 int kz_gpu_finish(kz_thread *thread) {
   kz_device *device = kz_device_of(thread);
-  if (device->unchecked_launches > 0) return kz_gpu_check(thread);
-  return device->driver->wait(thread, device->state);
+  int failed = device->unchecked_launches > 0 ? kz_gpu_check(thread)
+                                              : kz_driver_wait(thread, device->driver);
+  kz_collect_timings(device);
+  return failed;
 }
+
+// If the driver fails here too, it is broken for good, and its message replaces the call's.
+void kz_gpu_abandon(kz_thread *thread) {
+  kz_device *device = kz_device_of(thread);
+  if (device->unchecked_launches > 0) kz_gpu_clear(thread, device->control, sizeof(kz_failure));
+  device->unchecked_launches = 0;
+  kz_collect_timings(device);
+}
+
+kz_gpu_usage kz_gpu_usage_of(kz_thread *thread) { return kz_device_of(thread)->usage; }

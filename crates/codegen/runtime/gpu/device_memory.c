@@ -1,7 +1,7 @@
-// Device memory: a pool of blocks, and copies to, from and between them.
+// Device memory, as a pool of blocks.
 //
 // Commands run in order, so a block can be used again while kernels that use it are still queued.
-#include "driver.h"
+#include "device.h"
 
 #define KZ_LEAST_DEVICE_BLOCK 512
 
@@ -10,15 +10,16 @@ static void kz_pool_block(kz_thread *thread, kz_block *block) {
   block->next = device->free_blocks;
   device->free_blocks = block;
   device->free_bytes += block->capacity;
+  device->wanted_bytes -= block->wanted;
 }
 
-static void kz_empty_pool(kz_device *device) {
-  while (device->free_blocks) {
-    kz_block *block = device->free_blocks;
+void kz_gpu_trim(kz_thread *thread) {
+  kz_device *device = kz_device_of(thread);
+  for (kz_block *block; (block = device->free_blocks); free(block)) {
     device->free_blocks = block->next;
-    device->driver->free(device->state, block->memory);
-    free(block);
+    kz_driver_free(device->driver, block->memory);
   }
+  device->usage.held_bytes -= device->free_bytes;
   device->free_bytes = 0;
 }
 
@@ -38,17 +39,19 @@ static kz_block *kz_take_pooled(kz_device *device, int64_t capacity) {
   return block;
 }
 
-static kz_block *kz_new_device_block(kz_device *device, int64_t capacity) {
-  if (device->free_bytes > device->limits.memory_bytes / 4) kz_empty_pool(device);
+static kz_block *kz_new_device_block(kz_thread *thread, int64_t capacity) {
+  kz_device *device = kz_device_of(thread);
+  if (device->free_bytes > device->limits.memory_bytes / 4) kz_gpu_trim(thread);
   kz_block *block = malloc(sizeof *block);
   if (!block) return NULL;
-  void *memory = device->driver->alloc(device->state, (size_t)capacity);
+  void *memory = kz_driver_alloc(device->driver, capacity);
   if (!memory) {
-    kz_empty_pool(device);
-    memory = device->driver->alloc(device->state, (size_t)capacity);
+    kz_gpu_trim(thread);
+    memory = kz_driver_alloc(device->driver, capacity);
   }
   if (!memory) return free(block), NULL;
   *block = (kz_block){.release = kz_pool_block, .capacity = capacity, .memory = memory};
+  device->usage.held_bytes += capacity;
   return block;
 }
 
@@ -59,82 +62,31 @@ static int64_t kz_device_capacity(int64_t bytes) {
   return kz_most(kz_divide_up(bytes, step), 1) * step;
 }
 
+static void kz_explain_shortage(kz_thread *thread, int64_t count, int64_t element_size) {
+  const kz_device *device = kz_device_of(thread);
+  const kz_limits *limits = &device->limits;
+  // A driver that has broken down refuses memory too, and says why when asked to wait.
+  if (kz_gpu_finish(thread)) return;
+  kz_fail(thread,
+          "Out of memory: cannot allocate %" PRId64 " elements of %" PRId64 " bytes on %s. It has %"
+          PRId64 " bytes, and this program is using %" PRId64 ".\n",
+          count, element_size, limits->name, limits->memory_bytes, device->wanted_bytes);
+  if (limits->array_bytes < limits->memory_bytes)
+    kz_fail_more(thread, "Its driver allows %" PRId64 " bytes in one array.\n", limits->array_bytes);
+}
+
 kz_buffer kz_gpu_alloc(kz_thread *thread, int64_t count, int64_t element_size) {
   kz_device *device = kz_device_of(thread);
   int64_t bytes = kz_count(count, element_size);
   kz_block *block = NULL;
-  if (bytes >= 0 && bytes <= device->limits.memory_bytes) {
-    int64_t capacity = kz_device_capacity(bytes);
-    if (!(block = kz_take_pooled(device, capacity))) block = kz_new_device_block(device, capacity);
+  if (bytes >= 0 && bytes <= device->limits.array_bytes) {
+    int64_t capacity = kz_least(kz_device_capacity(bytes), device->limits.array_bytes);
+    if (!(block = kz_take_pooled(device, capacity))) block = kz_new_device_block(thread, capacity);
   }
-  if (!block) {
-    kz_fail(thread,
-            "Out of memory: cannot allocate %" PRId64 " elements of %" PRId64
-            " bytes on %s, which has %" PRId64 " bytes.\n",
-            count, element_size, device->limits.name, device->limits.memory_bytes);
-    return (kz_buffer){NULL, NULL};
-  }
+  if (!block) return kz_explain_shortage(thread, count, element_size), (kz_buffer){NULL, NULL};
   block->references = 1;
   block->wanted = bytes;
+  device->wanted_bytes += bytes;
+  device->usage.peak_bytes = kz_most(device->usage.peak_bytes, device->wanted_bytes);
   return (kz_buffer){block, block->memory};
-}
-
-int kz_gpu_store(kz_thread *thread, kz_buffer to, int64_t offset, const void *value, int64_t bytes) {
-  kz_device *device = kz_device_of(thread);
-  return bytes > 0 && device->driver->write(thread, device->state, to.data, (size_t)offset, value,
-                                            (size_t)bytes);
-}
-
-// What a failed kernel has left must not reach the host.
-int kz_gpu_load(kz_thread *thread, void *value, kz_buffer from, int64_t offset, int64_t bytes) {
-  kz_device *device = kz_device_of(thread);
-  if (kz_gpu_check(thread)) return 1;
-  return bytes > 0 && device->driver->read(thread, device->state, value, from.data, (size_t)offset,
-                                           (size_t)bytes);
-}
-
-int kz_gpu_move(kz_thread *thread, kz_buffer to, int64_t to_offset, kz_buffer from,
-                int64_t from_offset, int64_t bytes) {
-  kz_device *device = kz_device_of(thread);
-  return bytes > 0 && device->driver->copy(thread, device->state, to.data, (size_t)to_offset,
-                                           from.data, (size_t)from_offset, (size_t)bytes);
-}
-
-kz_buffer kz_gpu_upload(kz_thread *thread, const void *data, int64_t bytes) {
-  kz_buffer buffer = kz_gpu_alloc(thread, bytes, 1);
-  if (!buffer.block || !kz_gpu_store(thread, buffer, 0, data, bytes)) return buffer;
-  kz_release(thread, buffer.block);
-  return (kz_buffer){NULL, NULL};
-}
-
-int kz_gpu_download(kz_thread *thread, void *data, kz_buffer buffer, int64_t bytes) {
-  return kz_gpu_load(thread, data, buffer, 0, bytes);
-}
-
-static int kz_first_alias(const kz_buffer *buffers, int position) {
-  int first = 0;
-  while (buffers[first].block != buffers[position].block) first++;
-  return first;
-}
-
-int kz_gpu_copy_out(kz_thread *thread, const kz_buffer *buffers, kz_buffer *copies, int count) {
-  if (kz_gpu_check(thread)) return 1;
-  for (int i = 0; i < count; i++) {
-    int first = kz_first_alias(buffers, i);
-    int64_t bytes = buffers[i].block ? buffers[i].block->wanted : 0;
-    copies[i] = first < i ? copies[first] : kz_alloc(thread, bytes, 1);
-    if (first < i) continue;
-    if (!copies[i].block || kz_gpu_download(thread, copies[i].data, buffers[i], bytes)) return 1;
-  }
-  return 0;
-}
-
-int kz_gpu_copy_back(kz_thread *thread, const kz_buffer *buffers, kz_buffer *copies, int count) {
-  for (int i = 0; i < count; i++) {
-    if (kz_first_alias(buffers, i) < i) continue;
-    int64_t bytes = buffers[i].block ? buffers[i].block->wanted : 0;
-    if (kz_gpu_store(thread, buffers[i], 0, copies[i].data, bytes)) return 1;
-    kz_release(thread, copies[i].block);
-  }
-  return 0;
 }

@@ -1,167 +1,158 @@
-// The driver layer for OpenCL. It takes the first GPU, or else the first device of another kind.
-#include "driver.h"
-#include "opencl_api.h"
+// The whole GPU runtime for OpenCL.
+#define KZ_OPENCL
+#define KZ_VENDOR "OpenCL"
 
-#define KZ_MOST_PLATFORMS 16
-#define KZ_NO_EVENTS 0, NULL, NULL
+#include "opencl_devices.c"
+#include "device.c"
 
-typedef struct {
-  KZ_OPENCL_FUNCTIONS(KZ_DECLARE_FUNCTION)
-  kz_cl_device device;
-  kz_cl_context context;
-  kz_cl_queue queue;
-  kz_cl_program program;
-} kz_opencl;
+#define KZ_EVENTS 0, NULL, driver->next_event
 
-static int kz_opencl_failed(kz_thread *thread, const char *action, int32_t status) {
-  if (!status) return 0;
-  const char *name = kz_device_of(thread)->limits.name;
-  // Some drivers find the room for a buffer only when it is first used.
-  if (status == KZ_CL_MEM_OBJECT_ALLOCATION_FAILURE)
-    return kz_fail(thread, "Out of memory on %s: cannot %s.\n", name, action);
-  return kz_fail(thread, "OpenCL cannot %s on %s: error %d.\n", action, name, (int)status);
-}
-
-#define KZ_OPENCL(action, call) kz_opencl_failed(thread, action, api->call)
-
-static bool kz_opencl_choose_device(kz_opencl *api) {
-  static const uint64_t kinds[] = {KZ_CL_DEVICE_TYPE_GPU, KZ_CL_DEVICE_TYPE_ACCELERATOR,
-                                   KZ_CL_DEVICE_TYPE_CPU};
-  kz_cl_platform platforms[KZ_MOST_PLATFORMS];
-  uint32_t count = 0;
-  if (api->clGetPlatformIDs(KZ_MOST_PLATFORMS, platforms, &count)) return false;
-  for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++)
-    for (uint32_t i = 0; i < count && i < KZ_MOST_PLATFORMS; i++)
-      if (!api->clGetDeviceIDs(platforms[i], kinds[kind], 1, &api->device, NULL)) return true;
-  return false;
-}
-
-static void kz_opencl_measure(kz_opencl *api, kz_limits *limits) {
-  uint32_t processors = 1;
-  size_t block = 1;
-#define KZ_ASK(what, into) api->clGetDeviceInfo(api->device, what, sizeof into, &into, NULL)
-  KZ_ASK(KZ_CL_DEVICE_NAME, limits->name);
-  KZ_ASK(KZ_CL_DEVICE_GLOBAL_MEM_SIZE, limits->memory_bytes);
-  KZ_ASK(KZ_CL_DEVICE_LOCAL_MEM_SIZE, limits->shared_bytes);
-  KZ_ASK(KZ_CL_DEVICE_MAX_COMPUTE_UNITS, processors);
-  KZ_ASK(KZ_CL_DEVICE_MAX_WORK_GROUP_SIZE, block);
-#undef KZ_ASK
-  limits->processors = processors;
-  limits->block = (int64_t)block;
-}
-
-static int kz_opencl_open(kz_thread *thread, void **state, kz_limits *limits) {
-  // A tool such as Oclgrind has already put its own OpenCL into the process.
-  void *library = dlopen(dlsym(RTLD_DEFAULT, "clGetPlatformIDs") ? NULL : "libOpenCL.so.1", RTLD_NOW);
-  if (!library)
-    return kz_fail(thread, "Cannot find OpenCL (libOpenCL.so.1). Install its loader "
-                           "(ocl-icd-libopencl1 on Debian) and your device's driver.\n");
-  kz_opencl *api = *state = calloc(1, sizeof *api);
-  if (!api) return kz_fail(thread, "Out of memory.\n");
-  KZ_OPENCL_FUNCTIONS(KZ_LOAD_FUNCTION)
-  if (!kz_opencl_choose_device(api))
-    return kz_fail(thread, "There is no OpenCL device. Install your GPU's OpenCL driver, or PoCL to "
-                           "run on the CPU.\n");
-  kz_opencl_measure(api, limits);
-  int32_t status;
-  api->context = api->clCreateContext(NULL, 1, &api->device, NULL, NULL, &status);
-  if (!status) api->queue = api->clCreateCommandQueue(api->context, api->device, 0, &status);
-  return kz_opencl_failed(thread, "make a context", status);
-}
-
-static void kz_opencl_close(void *state) {
-  kz_opencl *api = state;
-  api->clFinish(api->queue);
-  if (api->program) api->clReleaseProgram(api->program);
-  api->clReleaseCommandQueue(api->queue);
-  api->clReleaseContext(api->context);
-  free(api);
-}
-
-static int kz_opencl_build(kz_thread *thread, void *state, const char *source,
-                           const char *definition) {
-  kz_opencl *api = state;
-  char options[128];
-  snprintf(options, sizeof options, "-w -cl-std=CL1.2 %s", definition);
-  int32_t status;
-  api->program = api->clCreateProgramWithSource(api->context, 1, &source, NULL, &status);
-  if (!status) status = api->clBuildProgram(api->program, 1, &api->device, options, NULL, NULL);
-  if (!kz_opencl_failed(thread, "compile the kernels", status)) return 0;
+static void kz_add_build_log(kz_thread *thread, kz_driver *driver, kz_cl_program program) {
   size_t size = 0;
-  api->clGetProgramBuildInfo(api->program, api->device, KZ_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  driver->ask_build(program, driver->device, KZ_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = calloc(size + 1, 1);
-  api->clGetProgramBuildInfo(api->program, api->device, KZ_CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  if (log) kz_fail_more(thread, "%s", log);
+  if (log && !driver->ask_build(program, driver->device, KZ_CL_PROGRAM_BUILD_LOG, size, log, NULL))
+    kz_fail_more(thread, "%s", log);
   free(log);
-  return 1;
 }
 
-static int kz_opencl_find_kernel(kz_thread *thread, void *state, const char *name, void **kernel) {
-  kz_opencl *api = state;
-  int32_t status;
-  *kernel = api->clCreateKernel(api->program, name, &status);
-  return kz_opencl_failed(thread, "load a kernel", status);
+// Gives the program, or frees it and gives NULL.
+static void *kz_build_program(kz_thread *thread, kz_driver *driver, kz_cl_program program,
+                              kz_recipe recipe) {
+  size_t size = 128;
+  for (int i = 0; i < recipe.option_count; i++) size += 1 + strlen(recipe.options[i]);
+  char options[size];
+  strcpy(options, "-w -cl-std=CL1.2");
+  if (driver->rounds_correctly) strcat(options, " -cl-fp32-correctly-rounded-divide-sqrt");
+  for (int i = 0; i < recipe.option_count; i++) strcat(strcat(options, " "), recipe.options[i]);
+  if (!KZ_TRY("compile the kernels", driver->build(program, 1, &driver->device, options, NULL, NULL)))
+    return program;
+  kz_add_build_log(thread, driver, program);
+  driver->free_program(program);
+  return NULL;
 }
+
+// A user's context may hold further devices, for which nothing has been built.
+static int kz_fetch_binary(kz_thread *thread, kz_driver *driver, kz_cl_program program,
+                           kz_blob *image) {
+  size_t sizes[KZ_MOST_DEVICES] = {0};
+  char *binaries[KZ_MOST_DEVICES] = {NULL};
+  if (KZ_TRY("save the kernels",
+             driver->ask_program(program, KZ_CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL)))
+    return 1;
+  int ours = 0;
+  while (ours + 1 < KZ_MOST_DEVICES && sizes[ours] == 0) ours++;
+  image->size = sizes[ours];
+  if (!(image->data = binaries[ours] = calloc(image->size + 1, 1))) return kz_no_host_memory(thread);
+  return KZ_TRY("save the kernels",
+                driver->ask_program(program, KZ_CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL));
+}
+
+static void *kz_driver_build(kz_thread *thread, kz_driver *driver, kz_recipe recipe, kz_blob *image) {
+  int32_t status;
+  kz_cl_program program = driver->program_of_source(driver->context, 1, &recipe.source, NULL, &status);
+  if (KZ_TRY("compile the kernels", status) || !kz_build_program(thread, driver, program, recipe))
+    return NULL;
+  if (!image || !kz_fetch_binary(thread, driver, program, image)) return program;
+  return driver->free_program(program), NULL;
+}
+
+static void *kz_driver_load(kz_thread *thread, kz_driver *driver, kz_recipe recipe, kz_blob image) {
+  int32_t status;
+  const unsigned char *binary = (unsigned char *)image.data;
+  kz_cl_program program = driver->program_of_binary(driver->context, 1, &driver->device, &image.size,
+                                                    &binary, NULL, &status);
+  return KZ_TRY("load the kernels", status) ? NULL : kz_build_program(thread, driver, program, recipe);
+}
+
+static void kz_driver_unload(kz_driver *driver, void *code) { driver->free_program(code); }
+
+static void *kz_driver_find_kernel(kz_thread *thread, kz_driver *driver, void *code, const char *name) {
+  int32_t status;
+  void *kernel = driver->new_kernel(code, name, &status);
+  return KZ_TRY("load a kernel", status) ? NULL : kernel;
+}
+
+static void kz_driver_drop_kernel(kz_driver *driver, void *kernel) { driver->free_kernel(kernel); }
 
 // Shared memory is a last argument, which may not be empty.
-static int kz_opencl_launch(kz_thread *thread, void *state, void *kernel, kz_grid grid,
-                            const kz_argument *arguments, int count) {
-  kz_opencl *api = state;
+static int kz_driver_launch(kz_thread *thread, kz_driver *driver, kz_driver_kernel *kernel,
+                            kz_grid grid, const kz_argument *arguments, int count) {
   for (int i = 0; i <= count; i++) {
     kz_argument shared = {NULL, (size_t)kz_most(grid.shared_bytes, 8)};
     kz_argument next = i < count ? arguments[i] : shared;
-    if (KZ_OPENCL("pass an argument", clSetKernelArg(kernel, (uint32_t)i, next.size, next.value)))
+    if (KZ_TRY("pass an argument",
+               driver->set_argument(kernel->handle, (uint32_t)i, next.size, next.value)))
       return 1;
   }
-  size_t block = (size_t)grid.block, threads = block * (size_t)grid.blocks;
-  return KZ_OPENCL("launch a kernel", clEnqueueNDRangeKernel(api->queue, kernel, 1, NULL, &threads,
-                                                             &block, KZ_NO_EVENTS));
+  // Some drivers count threads in 32 bits. Every kernel loops over its work, so fewer will do.
+  size_t block = (size_t)grid.block;
+  size_t threads = block * (size_t)kz_least(grid.blocks, INT32_MAX / grid.block);
+  return KZ_TRY("launch a kernel",
+                driver->launch(driver->queue, kernel->handle, 1, NULL, &threads, &block, KZ_EVENTS));
 }
 
-static int kz_opencl_wait(kz_thread *thread, void *state) {
-  kz_opencl *api = state;
-  return KZ_OPENCL("finish the kernels", clFinish(api->queue));
+static int kz_driver_wait(kz_thread *thread, kz_driver *driver) {
+  return KZ_TRY("finish the kernels", driver->wait(driver->queue));
 }
 
-static void *kz_opencl_alloc(void *state, size_t bytes) {
-  kz_opencl *api = state;
-  return api->clCreateBuffer(api->context, KZ_CL_MEM_READ_WRITE, bytes, NULL, NULL);
-}
-
-static void kz_opencl_free(void *state, void *memory) {
-  ((kz_opencl *)state)->clReleaseMemObject(memory);
-}
-
-static int kz_opencl_clear(kz_thread *thread, void *state, void *memory, size_t bytes) {
-  kz_opencl *api = state;
+// Some drivers find the room for a buffer only when it is first used.
+static void *kz_driver_alloc(kz_driver *driver, int64_t bytes) {
   const uint32_t zero = 0;
-  return KZ_OPENCL("clear memory", clEnqueueFillBuffer(api->queue, memory, &zero, sizeof zero, 0,
-                                                       bytes, KZ_NO_EVENTS));
+  void *memory = driver->alloc(driver->context, KZ_CL_MEM_READ_WRITE, (size_t)bytes, NULL, NULL);
+  if (!memory || !driver->fill(driver->queue, memory, &zero, sizeof zero, 0, sizeof zero, 0, NULL, NULL))
+    return memory;
+  return driver->free(memory), NULL;
 }
 
-static int kz_opencl_write(kz_thread *thread, void *state, void *to, size_t offset, const void *from,
-                           size_t bytes) {
-  kz_opencl *api = state;
-  return KZ_OPENCL("copy to the device",
-                   clEnqueueWriteBuffer(api->queue, to, true, offset, bytes, from, KZ_NO_EVENTS));
+// Its room comes back only once the commands that use it have run.
+static void kz_driver_free(kz_driver *driver, void *memory) {
+  driver->wait(driver->queue);
+  driver->free(memory);
 }
 
-static int kz_opencl_read(kz_thread *thread, void *state, void *to, void *from, size_t offset,
-                          size_t bytes) {
-  kz_opencl *api = state;
-  return KZ_OPENCL("copy from the device",
-                   clEnqueueReadBuffer(api->queue, from, true, offset, bytes, to, KZ_NO_EVENTS));
+static int kz_driver_clear(kz_thread *thread, kz_driver *driver, void *memory, int64_t bytes) {
+  const uint32_t zero = 0;
+  size_t pattern = bytes % sizeof zero ? 1 : sizeof zero;
+  return KZ_TRY("clear memory",
+                driver->fill(driver->queue, memory, &zero, pattern, 0, (size_t)bytes, KZ_EVENTS));
 }
 
-static int kz_opencl_copy(kz_thread *thread, void *state, void *to, size_t to_offset, void *from,
-                          size_t from_offset, size_t bytes) {
-  kz_opencl *api = state;
-  return KZ_OPENCL("copy memory", clEnqueueCopyBuffer(api->queue, from, to, from_offset, to_offset,
-                                                      bytes, KZ_NO_EVENTS));
+static int kz_driver_write(kz_thread *thread, kz_driver *driver, void *to, int64_t offset,
+                           const void *from, int64_t bytes) {
+  return KZ_TRY("copy to the device",
+                driver->write(driver->queue, to, true, (size_t)offset, (size_t)bytes, from, KZ_EVENTS));
 }
 
-const kz_driver kz_opencl_driver = {
-    .open = kz_opencl_open,   .close = kz_opencl_close,   .build = kz_opencl_build,
-    .wait = kz_opencl_wait,   .launch = kz_opencl_launch, .find_kernel = kz_opencl_find_kernel,
-    .alloc = kz_opencl_alloc, .free = kz_opencl_free,     .clear = kz_opencl_clear,
-    .write = kz_opencl_write, .read = kz_opencl_read,     .copy = kz_opencl_copy};
+static int kz_driver_read(kz_thread *thread, kz_driver *driver, void *to, void *from, int64_t offset,
+                          int64_t bytes) {
+  return KZ_TRY("copy from the device",
+                driver->read(driver->queue, from, true, (size_t)offset, (size_t)bytes, to, KZ_EVENTS));
+}
+
+static int kz_driver_copy(kz_thread *thread, kz_driver *driver, void *to, int64_t to_offset,
+                          void *from, int64_t from_offset, int64_t bytes) {
+  return KZ_TRY("copy memory", driver->copy(driver->queue, from, to, (size_t)from_offset,
+                                            (size_t)to_offset, (size_t)bytes, KZ_EVENTS));
+}
+
+// A command's own event knows both of its times.
+static void kz_driver_start_timing(kz_driver *driver, kz_events *events) {
+  driver->next_event = (kz_cl_event *)&events->end;
+}
+
+static void kz_driver_stop_timing(kz_driver *driver, kz_events *events) {
+  (void)events;
+  driver->next_event = NULL;
+}
+
+static int64_t kz_driver_elapsed(kz_driver *driver, kz_events events) {
+  kz_cl_event event = events.end;
+  uint64_t start = 0, end = 0;
+  if (!event) return 0;
+  bool known = !driver->await_events(1, &event) &&
+               !driver->ask_time(event, KZ_CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) &&
+               !driver->ask_time(event, KZ_CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  driver->free_event(event);
+  return known ? (int64_t)(end - start) : 0;
+}

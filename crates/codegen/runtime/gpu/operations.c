@@ -1,7 +1,6 @@
 // Chooses the grid of each segmented operation, and launches its kernels.
-#include "driver.h"
+#include "device.h"
 
-#define KZ_THREADS_PER_PROCESSOR 2048
 #define KZ_MOST_BLOCKS (1 << 30)
 #define KZ_MOST_UNCHECKED (1 << 20)
 #define KZ_MAP_ITEMS 4    // elements for each thread of a map that fills the device
@@ -34,7 +33,8 @@ static int64_t kz_block_size(const kz_device *device, const kz_operation *operat
 }
 
 static int64_t kz_resident_blocks(const kz_device *device, const kz_operation *operation) {
-  return device->limits.processors * KZ_THREADS_PER_PROCESSOR / kz_block_size(device, operation);
+  const kz_limits *limits = &device->limits;
+  return limits->processors * limits->threads_per_processor / kz_block_size(device, operation);
 }
 
 static int64_t kz_space_size(const kz_operation *operation) {
@@ -68,29 +68,14 @@ static int64_t kz_cap_blocks(const kz_device *device, const kz_operation *operat
 // A kernel of an operation, and the work that it is given.
 typedef struct {
   const char *name;
-  bool second;
   int64_t blocks;
   int64_t busy_threads; // if fewer than the blocks hold; otherwise 0
   kz_buffer work;
 } kz_job;
 
-static int kz_find_kernel(kz_thread *thread, int number, kz_job job, void **kernel) {
-  kz_device *device = kz_device_of(thread);
-  void **known = job.second ? &device->kernels[number].second : &device->kernels[number].main;
-  if (!*known) {
-    char name[64];
-    snprintf(name, sizeof name, "k%d_%s", number, job.name);
-    if (device->driver->find_kernel(thread, device->state, name, known)) return 1;
-  }
-  *kernel = *known;
-  return 0;
-}
-
 static int kz_launch_job(kz_thread *thread, kz_operation *operation, kz_job job) {
   kz_device *device = kz_device_of(thread);
   kz_launch *launch = &operation->launch;
-  void *kernel;
-  if (kz_find_kernel(thread, operation->number, job, &kernel)) return 1;
   if (device->unchecked_launches >= KZ_MOST_UNCHECKED && kz_gpu_check(thread)) return 1;
   kz_grid grid = {kz_cap_blocks(device, operation, job.blocks), kz_block_size(device, operation),
                   operation->shared_bytes};
@@ -108,24 +93,23 @@ static int kz_launch_job(kz_thread *thread, kz_operation *operation, kz_job job)
                                              {&job.work.data, sizeof(void *)},
                                              {launch, sizeof *launch}};
   memcpy(operation->arguments, common, sizeof common);
-  int failed = device->driver->launch(thread, device->state, kernel, grid, operation->arguments,
-                                      operation->argument_count);
+  int failed = kz_run_kernel(thread, operation, job.name, grid);
   kz_release(thread, private_memory.block);
   return failed;
 }
 
-static int kz_launch_map(kz_thread *thread, kz_operation *operation, int64_t size, bool second) {
+static int kz_launch_map(kz_thread *thread, kz_operation *operation, int64_t size) {
   const kz_device *device = kz_device_of(thread);
   int64_t items = kz_most(kz_form(device, operation)->items, 1);
   int64_t blocks = kz_divide_up(size, items * kz_block_size(device, operation));
   int64_t waves = 4 * kz_resident_blocks(device, operation);
   if (items == 1 && blocks > waves) blocks = kz_most(waves, kz_divide_up(blocks, KZ_MAP_ITEMS));
-  kz_job job = {.name = "map", .second = second, .blocks = blocks, .busy_threads = size};
+  kz_job job = {.name = "map", .blocks = blocks, .busy_threads = size};
   return size > 0 && kz_launch_job(thread, operation, job);
 }
 
 int kz_gpu_map(kz_thread *thread, kz_operation *operation) {
-  return kz_launch_map(thread, operation, kz_space_size(operation), false);
+  return kz_launch_map(thread, operation, kz_space_size(operation));
 }
 
 // Tiles that would be mostly empty, or very few, lose to one thread for each result.
@@ -139,7 +123,7 @@ int kz_gpu_tile(kz_thread *thread, kz_operation *operation) {
                   kz_divide_up(launch->length, width);
   bool sparse = 4 * launch->rows < height || 4 * launch->length < width;
   if (sparse || 8 * tiles < device->limits.processors || launch->depth <= 0)
-    return kz_launch_map(thread, operation, kz_space_size(operation), true);
+    return kz_launch_map(thread, operation, kz_space_size(operation));
   return kz_launch_job(thread, operation, (kz_job){.name = "tile", .blocks = tiles});
 }
 
@@ -147,7 +131,7 @@ int kz_gpu_tile(kz_thread *thread, kz_operation *operation) {
 int kz_gpu_transpose(kz_thread *thread, kz_operation *operation) {
   kz_launch *launch = &operation->launch;
   if (launch->rows < KZ_WARP / 8 || launch->length < KZ_WARP / 4)
-    return kz_launch_map(thread, operation, kz_space_size(operation), true);
+    return kz_launch_map(thread, operation, kz_space_size(operation));
   int64_t high = kz_divide_up(launch->rows, KZ_WARP), wide = kz_divide_up(launch->length, KZ_WARP);
   launch->parts = launch->segments / launch->rows * high * wide;
   launch->by_length = kz_divisor_of(wide);
@@ -185,7 +169,7 @@ int kz_gpu_reduce(kz_thread *thread, kz_operation *operation) {
   kz_job reduce = {.name = "reduce", .blocks = kz_divide_up(jobs, teams)};
   if (launch->parts == 1) return kz_launch_job(thread, operation, reduce);
   reduce.work = kz_gpu_alloc(thread, jobs, kz_form(device, operation)->value_bytes);
-  kz_job merge = {.name = "merge", .second = true, .blocks = launch->segments, .work = reduce.work};
+  kz_job merge = {.name = "merge", .blocks = launch->segments, .work = reduce.work};
   int failed = !reduce.work.block || kz_launch_job(thread, operation, reduce) ||
                kz_launch_job(thread, operation, merge);
   kz_release(thread, reduce.work.block);
@@ -204,8 +188,7 @@ int kz_gpu_scan(kz_thread *thread, kz_operation *operation) {
                 .blocks = kz_least(tiles, kz_resident_blocks(device, operation)),
                 .work = kz_gpu_alloc(thread, words, 8)};
   operation->launch.by_length = kz_divisor_of(operation->launch.length);
-  int failed = !job.work.block ||
-               device->driver->clear(thread, device->state, job.work.data, 8 * (size_t)words) ||
+  int failed = !job.work.block || kz_gpu_clear(thread, job.work, 8 * words) ||
                kz_launch_job(thread, operation, job);
   kz_release(thread, job.work.block);
   return failed;

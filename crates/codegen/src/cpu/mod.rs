@@ -82,7 +82,7 @@ impl<'a> Cpu<'a> {
     }
 
     /// The statement's position, as a C string.
-    fn site(&self, stmt: &Stmt) -> String {
+    pub fn site(&self, stmt: &Stmt) -> String {
         let span = self.tables.frames(stmt.origin).next().expect("an origin has a frame");
         text::string(&self.context.sources.position(span))
     }

@@ -42,13 +42,12 @@ impl<'a> Device<'a> {
         }
     }
 
-    /// The whole source of the kernels.
-    pub fn finish(self) -> String {
+    /// The whole source of the kernels, and whether they compute with f64.
+    pub fn finish(self) -> (String, bool) {
         let kernels = self.out.finish();
         let dialect = format!("gpu/kernels/{}.h", self.dialect.name());
-        let mut files = vec!["scalar.h", "gpu/launch.h", &dialect, "gpu/kernels/common.h"];
-        files.extend(kernels.contains("_f64").then_some("gpu/kernels/needs_f64.h"));
-        runtime_files::join(&files) + &kernels
+        let files = ["scalar.h", "gpu/launch.h", &dialect, "gpu/kernels/common.h"];
+        (runtime_files::join(&files) + &kernels, kernels.contains("_f64"))
     }
 
     /// Pastes a template of the kernel library.

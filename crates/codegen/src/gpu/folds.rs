@@ -86,7 +86,7 @@ pub fn scan(device: &mut Device, seg: &SegOp, post: &Lambda, launch: &mut Launch
     });
     finish(device, seg, &value, None);
 
-    let tile_bytes = if device.dialect == Dialect::Cuda { 36 << 10 } else { 14 << 10 };
+    let tile_bytes = if device.dialect == Dialect::OpenCl { 14 << 10 } else { 36 << 10 };
     let weight = weight(&seg.body.stmts) + weight(&post.body.stmts) + 2 * operator_weight(seg);
     let items = (tile_bytes / block_for(&value) / value.bytes())
         .min(PASSED_BYTES / passed.bytes())

@@ -111,7 +111,7 @@ impl<'a> Host<'a> {
         let launch = self.device.serial(stmts, &results, &survey);
         self.declare(&results);
         self.out.open("");
-        self.launch(&launch, &survey);
+        self.launch(&stmts[0], &launch, &survey);
         self.fetch(&results);
         if survey.fallible {
             // What the host does next may rest on these checks.
@@ -121,7 +121,7 @@ impl<'a> Host<'a> {
         true
     }
 
-    fn launch(&mut self, launch: &Launch, survey: &Survey) {
+    fn launch(&mut self, stmt: &Stmt, launch: &Launch, survey: &Survey) {
         self.stmts(&survey.sizes.stmts);
         emit!(self, "kz_operation operation = {{{}, {{{}}}}};", launch.number, launch.sizes);
         for (ty, name, value) in &launch.computed {
@@ -137,6 +137,7 @@ impl<'a> Host<'a> {
         let names = captured.chain(launch.computed.iter().map(|(_, name, _)| name.clone()));
         let list: String = names.map(|name| format!(", KZ_ARGUMENT({name})")).collect();
         emit!(self, "kz_argument arguments[] = {{[KZ_COMMON_ARGUMENTS - 1] = {{0}}{list}}};");
+        emit!(self, "operation.site = {};", self.cpu.site(stmt));
         emit!(self, "operation.arguments = arguments;");
         emit!(self, "operation.argument_count = sizeof arguments / sizeof *arguments;");
         emit!(self, "if ({}(thread, &operation)) return 1;", launch.function);
@@ -248,7 +249,7 @@ impl<'a> Sequential<'a> for Host<'a> {
         let empty_has_totals = seg.space.len() > 1;
         let head = format!("if ({} > 0)", text::atom(seg.last_axis().size));
         self.out.open(if empty_has_totals { "" } else { &head });
-        self.launch(&launch, &survey);
+        self.launch(stmt, &launch, &survey);
         self.fetch(&stmt.results);
         self.out.close();
     }

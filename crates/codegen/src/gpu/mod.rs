@@ -1,4 +1,4 @@
-//! Emits a host program that drives a GPU, and its kernels in CUDA or OpenCL.
+//! Emits a host program that drives a GPU, and its kernels in CUDA, HIP or OpenCL.
 
 mod bins;
 mod calls;
@@ -23,6 +23,7 @@ use host::Host;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Cuda,
+    Hip,
     OpenCl,
 }
 
@@ -30,6 +31,7 @@ impl Dialect {
     fn name(self) -> &'static str {
         match self {
             Dialect::Cuda => "cuda",
+            Dialect::Hip => "hip",
             Dialect::OpenCl => "opencl",
         }
     }
@@ -57,7 +59,7 @@ pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Gener
     let (tail, kernels) = describe_device(device);
     Generated {
         program: [headers, head, cpu.tasks, cpu.text, out.finish(), tail].concat(),
-        runtime: runtime_files::join(&["runtime.c", "gpu/gpu.c"]),
+        runtime: runtime_files::join(&["runtime.c", &format!("gpu/{}.c", dialect.name())]),
         kernels: Some(kernels),
         warnings,
     }
@@ -73,23 +75,26 @@ fn describe_device(device: Device) -> (String, String) {
     }
     emit!(out, "return 1;");
     out.close();
-    out.open("\nstatic int open_device(kz_thread *thread)");
-    out.open("static const kz_operation_form forms[] =");
+    out.open("\nstatic const kz_operation_form forms[] =");
     device.forms.iter().for_each(|form| emit!(out, "{{{form}}},"));
     emit!(out, "{{0}}");
     out.close_with(";");
+    let (kernels, uses_f64) = device.finish();
+    out.open("\nstatic const char kernel_text[] =");
+    kernels.split_inclusive('\n').for_each(|line| emit!(out, "{}", text::string(line)));
+    out.close_with(";");
     emit!(
         out,
-        "static const kz_module module = {{&kz_{dialect}_driver, {count}, forms, explain}};"
+        "static const kz_module module = {{kernel_text, {uses_f64}, {count}, forms, explain}};"
     );
-    emit!(out, "return kz_gpu_open(thread, &module);");
+    out.open("\nstatic int open_device(kz_thread *thread)");
+    emit!(out, "static const kz_gpu_config config = {{.default_cache = true, .profiling = true}};");
+    emit!(out, "return kz_gpu_open(thread, &config) || !kz_gpu_build(thread, &module);");
     out.close();
     out.open("\nstatic const kz_device_hooks hooks =");
     emit!(out, ".open = open_device, .close = kz_gpu_close, .finish = kz_gpu_finish,");
     emit!(out, ".upload = kz_gpu_upload, .download = kz_gpu_download,");
-    emit!(out, ".dump_option = \"dump-{dialect}\", .source =");
-    let kernels = device.finish();
-    kernels.split_inclusive('\n').for_each(|line| emit!(out, "{}", text::string(line)));
+    emit!(out, ".dump_option = \"dump-{dialect}\", .source = kernel_text");
     out.close_with(";");
     (out.finish(), kernels)
 }

@@ -1,4 +1,4 @@
-//! Finds out which GPU back ends can run here, and compiles CUDA kernels where they cannot run.
+//! Finds out which GPU back ends can run here, and compiles kernels where they cannot run.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,14 +9,21 @@ use libtest_mimic::{Completion, Failed};
 
 use crate::{compile, execute, repository};
 
+pub type Environment = Vec<(&'static str, PathBuf)>;
+
 /// So few threads that every kernel loops, and a scan looks back over several windows of tiles.
 pub const TINY_GRID: [&str; 4] =
     ["--param", "default_thread_block_size=32", "--param", "default_num_thread_blocks=3"];
 
 /// Why the back end cannot run here, if it cannot.
 pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
-    static PROBES: [OnceLock<Result<Option<String>, Failed>>; 2] = [const { OnceLock::new() }; 2];
-    PROBES[usize::from(backend == Backend::Cuda)].get_or_init(|| probe(backend)).clone()
+    static PROBES: [OnceLock<Result<Option<String>, Failed>>; 3] = [const { OnceLock::new() }; 3];
+    let probed = match backend {
+        Backend::Cuda => &PROBES[0],
+        Backend::Hip => &PROBES[1],
+        _ => &PROBES[2],
+    };
+    probed.get_or_init(|| probe(backend)).clone()
 }
 
 fn probe(backend: Backend) -> Result<Option<String>, Failed> {
@@ -28,7 +35,7 @@ fn probe(backend: Backend) -> Result<Option<String>, Failed> {
 /// The first sentence of a message about a missing tool or device. Any other failure is for the
 /// tests to show.
 fn absence(message: &str) -> Option<String> {
-    let signs = ["Cannot find", "There is no OpenCL device", "needs an NVIDIA GPU"];
+    let signs = ["Cannot find", "There is no OpenCL device", "cannot find a GPU"];
     let sentence = message.trim_start_matches("Error: ").lines().next()?.split(". ").next()?;
     signs.iter().any(|sign| message.contains(sign)).then(|| sentence.to_string())
 }
@@ -42,64 +49,65 @@ pub fn skip(tool: &str, reason: &str) -> Result<Completion, Failed> {
     Ok(Completion::ignored_with(format!("skipped: {reason}")))
 }
 
-static NVRTC_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let executable = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvrtc");
-    let status = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"))
-        .current_dir(repository())
-        .args(["-Icrates/codegen/runtime", "crates/driver/tests/programs/nvrtc.c"])
-        .args(["-lm", "-lpthread", "-ldl", "-o"])
-        .arg(&executable)
-        .status();
-    assert!(status.expect("a C compiler").success());
-    executable
-});
+fn own_file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(name)
+}
 
-/// The environment in which a CUDA executable finds our test double for the driver and NVRTC.
-pub static STAND_IN: LazyLock<Option<[(&str, PathBuf); 2]>> = LazyLock::new(|| {
-    let sources = repository().join("crates/driver/tests/programs/stand_in");
-    let header = sources.join("device.h");
-    let checked =
-        Command::new("c++").args(["-std=c++17", "-fsyntax-only", "-xc++"]).arg(&header).output();
-    checked.ok().filter(|output| output.status.success())?;
+/// Compiles one of our C files, with the back end's name defined in capitals.
+fn c_compiler(name: &str, backend: Backend) -> Command {
+    let mut command = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"));
+    command.arg(format!("-D{backend:?}").to_uppercase());
+    command.arg("-I").arg(repository().join("crates/codegen/runtime")).arg(own_file(name));
+    command
+}
+
+/// The environment in which an executable finds our test doubles for CUDA and HIP.
+pub static STAND_IN: LazyLock<Option<Environment>> = LazyLock::new(|| {
+    let mut compiler = Command::new("c++");
+    compiler.args(["-std=c++17", "-fsyntax-only", "-xc++"]).arg(own_file("stand_in/device.h"));
+    compiler.output().ok().filter(|output| output.status.success())?;
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-in");
+    assert!(Command::new(own_file("stand_in/build")).arg(&home).status().unwrap().success());
     let folder = home.join("lib");
-    std::fs::create_dir_all(&folder).unwrap();
-    for name in ["libcuda.so.1", "libnvrtc.so"] {
-        let status = Command::new("cc")
-            .current_dir(repository())
-            .args(["-shared", "-fPIC", "-Icrates/codegen/runtime"])
-            .arg(format!("-DDEVICE_HEADER={header:?}"))
-            .args([sources.join("driver.c"), "-ldl".into(), "-o".into(), folder.join(name)])
-            .status();
-        assert!(status.expect("a C compiler").success());
-    }
-    Some([("CUDA_HOME", home), ("LD_LIBRARY_PATH", folder)])
+    Some(vec![("CUDA_HOME", home.clone()), ("HIP_PATH", home), ("LD_LIBRARY_PATH", folder)])
 });
 
-pub fn compile_kernels(path: &Path) -> Result<Completion, Failed> {
-    let compiled = Program::load(path)?.compile(Options { backend: Backend::Cuda, safe: false })?;
+fn kernel_compiler(backend: Backend) -> &'static Path {
+    static BUILT: [OnceLock<PathBuf>; 2] = [const { OnceLock::new() }; 2];
+    BUILT[usize::from(backend == Backend::Hip)].get_or_init(|| {
+        let executable = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("compile{backend:?}"));
+        let mut command = c_compiler("compile_kernels.c", backend);
+        command.args(["-lm", "-lpthread", "-ldl", "-o"]).arg(&executable);
+        assert!(command.status().expect("a C compiler").success());
+        executable
+    })
+}
+
+/// With the vendor's compiler, which is called `tool`.
+pub fn compile_kernels(path: &Path, tool: &str, backend: Backend) -> Result<Completion, Failed> {
+    let compiled = Program::load(path)?.compile(Options { backend, safe: false })?;
     let kernels = compiled.kernels().ok_or("there are no kernels")?;
-    match execute(&mut Command::new(&*NVRTC_DRIVER), kernels)? {
+    match execute(&mut Command::new(kernel_compiler(backend)), kernels)? {
         Ok(_) => Ok(Completion::Completed),
-        Err(message) => skip("nvrtc", &absence(&message).ok_or(message)?),
+        Err(message) => skip(tool, &absence(&message).ok_or(message)?),
     }
 }
 
 /// Holds our declarations of a driver's functions and constants to the vendor's header.
 pub fn compare_declarations(backend: Backend) -> Result<Completion, Failed> {
-    let mut command = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"));
-    command.current_dir(repository()).args(["-fsyntax-only", "-Icrates/codegen/runtime"]);
-    if backend == Backend::Cuda {
-        let home = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_string());
-        command.args(["-DCUDA", &format!("-I{home}/include")]);
+    let mut command = c_compiler("declarations.c", backend);
+    for (variable, usual) in [("CUDA_HOME", "/usr/local/cuda"), ("HIP_PATH", "/opt/rocm")] {
+        let home = std::env::var(variable).unwrap_or_else(|_| usual.to_string());
+        command.arg(format!("-I{home}/include"));
     }
-    let output = command.arg("crates/driver/tests/programs/declarations.c").output()?;
+    let output = command.arg("-fsyntax-only").output()?;
     let message = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {
         true => Ok(Completion::Completed),
-        false if message.contains("HEADER_IS_MISSING") => {
-            skip("headers", &format!("The headers of {backend:?} are not installed"))
-        }
+        false if message.contains("HEADER_IS_MISSING") => skip(
+            if backend == Backend::Hip { "hiprtc" } else { "headers" },
+            &format!("The headers of {backend:?} are not installed"),
+        ),
         false => Err(message.into()),
     }
 }

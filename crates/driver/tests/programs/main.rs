@@ -19,15 +19,20 @@ use tempfile::TempPath;
 use blocks::{Blocks, Case, Expectation};
 
 const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benchmarks/workloads"];
-const BACKENDS: [(&str, Backend); 4] = [
+const BACKENDS: [(&str, Backend); 5] = [
     ("c", Backend::C),
     ("multicore", Backend::Multicore),
     ("opencl", Backend::OpenCl),
     ("cuda", Backend::Cuda),
+    ("hip", Backend::Hip),
 ];
+const STAND_INS: [(&str, Backend); 2] =
+    [("cuda-stand-in", Backend::Cuda), ("hip-stand-in", Backend::Hip)];
 
 /// The results of a run, or its message.
 type Outcome = Result<Vec<Value>, String>;
+/// Tests a program in the mode that is named.
+type Runner = fn(&Path, &Blocks, &str, Backend) -> Result<Completion, Failed>;
 
 fn main() {
     let mut paths = Vec::new();
@@ -70,20 +75,22 @@ fn trials(path: PathBuf) -> Vec<Trial> {
         return vec![Trial::test(name("check"), move || check(&path, blocks.rejection))];
     }
     let shared = Arc::new((path.clone(), blocks));
-    let stand_in = tests_kernel_library(&path).then(|| {
+    let mut trials = Vec::new();
+    let mut add = |mode: &'static str, backend, run: Runner| {
         let shared = shared.clone();
-        Trial::ignorable_test(name("stand-in"), move || match &*gpu::STAND_IN {
-            Some(environment) => run_cases(&shared.0, &shared.1, Backend::Cuda, environment),
-            None => gpu::skip("stand-in", "There is no C++ compiler that knows `_Float16`"),
-        })
-    });
-    let kernels = Trial::ignorable_test(name("nvrtc"), move || gpu::compile_kernels(&path));
-    let compiled = BACKENDS.map(|(mode, backend)| {
-        let shared = shared.clone();
-        Trial::ignorable_test(name(mode), move || run_compiled(&shared.0, &shared.1, mode, backend))
-    });
-    let interpreted = Trial::test(name("interpret"), move || interpret(&shared.0, &shared.1));
-    [interpreted].into_iter().chain(compiled).chain([kernels]).chain(stand_in).collect()
+        let run = move || run(&shared.0, &shared.1, mode, backend);
+        trials.push(Trial::ignorable_test(name(mode), run));
+    };
+    let compile_kernels: Runner =
+        |path, _, tool, backend| gpu::compile_kernels(path, tool, backend);
+    BACKENDS.into_iter().for_each(|(mode, backend)| add(mode, backend, run_compiled));
+    add("nvrtc", Backend::Cuda, compile_kernels);
+    if tests_kernel_library(&path) {
+        add("hiprtc", Backend::Hip, compile_kernels);
+        STAND_INS.into_iter().for_each(|(mode, backend)| add(mode, backend, run_on_stand_in));
+    }
+    trials.push(Trial::test(name("interpret"), move || interpret(&shared.0, &shared.1)));
+    trials
 }
 
 fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
@@ -118,6 +125,18 @@ fn run_compiled(
         return gpu::skip(mode, &reason);
     }
     run_cases(path, blocks, backend, &[])
+}
+
+fn run_on_stand_in(
+    path: &Path,
+    blocks: &Blocks,
+    _: &str,
+    backend: Backend,
+) -> Result<Completion, Failed> {
+    match &*gpu::STAND_IN {
+        Some(environment) => run_cases(path, blocks, backend, environment),
+        None => gpu::skip("stand-in", "There is no C++ compiler that knows `_Float16`"),
+    }
 }
 
 fn tests_kernel_library(path: &Path) -> bool {

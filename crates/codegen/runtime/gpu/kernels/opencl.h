@@ -1,8 +1,5 @@
 // The OpenCL dialect of the kernel library. It has no shuffles.
 
-#ifndef cl_khr_int64_base_atomics
-#error "The kernels need 64-bit atomic operations, which this device lacks."
-#endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 #define KZ_GLOBAL __global

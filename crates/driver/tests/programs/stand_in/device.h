@@ -1,11 +1,10 @@
-// CUDA's built-ins, in C++ for the CPU. Blocks run one after another. A block's threads are
+// CUDA's and HIP's built-ins, in C++ for the CPU. Blocks run one after another. A block's threads are
 // coroutines, which take turns at barriers and shuffles.
 #include <math.h>
 #include <ucontext.h>
 
 #include <utility>
 
-#define __CUDACC_RTC__
 #define __device__
 #define __global__
 #define __forceinline__ inline
@@ -13,62 +12,100 @@
 #define __shared__ thread_local
 
 static struct { unsigned x; } threadIdx, blockIdx, blockDim, gridDim;
-thread_local unsigned long long dynamic_shared[(48 << 10) / 8];
+thread_local unsigned long long dynamic_shared[(227 << 10) / 8];
+
+// `swapcontext` would make a system call at each turn, so it only starts a thread.
+typedef void *Place[5];
 
 static struct {
-  ucontext_t context;
-  bool done;
+  Place place;
+  bool started, done;
   unsigned offered;
-  char stack[64 << 10];
 } threads[1024];
+alignas(16) static char stacks[1024][256 << 10];
 
 struct Meeting {
   unsigned arrived, round;
 };
 
 static Meeting block_meeting, warp_meetings[32];
-static ucontext_t scheduler;
+static Place scheduler;
 static bool progress;
 static void (*kernel_now)(void **);
 static void **arguments_now;
+
+__attribute__((noinline)) static void jump(Place to) { __builtin_longjmp(to, 1); }
+
+__attribute__((noinline)) static void yield() {
+  if (!__builtin_setjmp(threads[threadIdx.x].place)) jump(scheduler);
+}
+
+static void run_thread() {
+  for (;; yield()) {
+    kernel_now(arguments_now);
+    progress = threads[threadIdx.x].done = true;
+  }
+}
+
+__attribute__((noinline)) static void resume() {
+  static ucontext_t start;
+  if (__builtin_setjmp(scheduler)) return;
+  if (std::exchange(threads[threadIdx.x].started, true)) jump(threads[threadIdx.x].place);
+  getcontext(&start);
+  start.uc_stack.ss_sp = stacks[threadIdx.x];
+  start.uc_stack.ss_size = sizeof *stacks;
+  makecontext(&start, run_thread, 0);
+  setcontext(&start);
+}
 
 static void meet(Meeting &meeting, unsigned count) {
   unsigned round = meeting.round;
   progress = true;
   if (++meeting.arrived == count) meeting = {0, round + 1};
-  while (meeting.round == round) swapcontext(&threads[threadIdx.x].context, &scheduler);
+  while (meeting.round == round) yield();
 }
 
 static void __syncthreads() { meet(block_meeting, blockDim.x); }
+static void __syncwarp(unsigned mask = -1) { meet(warp_meetings[threadIdx.x / 32], 32); }
 static void __threadfence() {}
 
-static unsigned __shfl_up_sync(unsigned mask, unsigned word, unsigned distance) {
+// The word of another lane of the warp, or the thread's own where there is no such lane.
+static unsigned shuffle(unsigned word, int lane) {
   threads[threadIdx.x].offered = word;
-  meet(warp_meetings[threadIdx.x / 32], 32);
-  if (threadIdx.x % 32 >= distance) word = threads[threadIdx.x - distance].offered;
-  meet(warp_meetings[threadIdx.x / 32], 32);
+  __syncwarp();
+  if (0 <= lane && lane < 32) word = threads[threadIdx.x / 32 * 32 + lane].offered;
+  __syncwarp();
   return word;
 }
 
-static void run_thread() {
-  kernel_now(arguments_now);
-  progress = threads[threadIdx.x].done = true;
-}
-
-// Fails if some threads wait for others that will never come.
-static bool run_block() {
-  for (unsigned i = 0; i < blockDim.x; i++) {
-    threads[i].done = false;
-    getcontext(&threads[i].context);
-    threads[i].context.uc_stack.ss_sp = threads[i].stack;
-    threads[i].context.uc_stack.ss_size = sizeof threads[i].stack;
-    threads[i].context.uc_link = &scheduler;
-    makecontext(&threads[i].context, run_thread, 0);
+#define LANE ((int)threadIdx.x % 32)
+#ifdef __HIPCC_RTC__
+#define SHUFFLE(name, lane)                                  \
+  static unsigned name(unsigned word, int by, int width) {   \
+    return width == 32 ? shuffle(word, lane) : (abort(), 0); \
   }
+#define __hip_atomic_load(at, ...) (*(at))
+#define __hip_atomic_store(at, word, ...) (*(at) = (word))
+#else
+#define SHUFFLE(name, lane) \
+  static unsigned name##_sync(unsigned mask, unsigned word, int by) { return shuffle(word, lane); }
+#endif
+SHUFFLE(__shfl, by)
+SHUFFLE(__shfl_up, LANE - by)
+SHUFFLE(__shfl_down, LANE + by)
+SHUFFLE(__shfl_xor, LANE ^ by)
+
+// Fails if some threads wait for others that will never come. Every other block takes its threads
+// backwards, which shows a missing barrier.
+static bool run_block() {
+  static bool backwards;
+  backwards = !backwards;
+  for (unsigned i = 0; i < blockDim.x; i++) threads[i].done = false;
   for (bool waiting = true; waiting;) {
     waiting = progress = false;
-    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
-      if (!threads[threadIdx.x].done) swapcontext(&scheduler, &threads[threadIdx.x].context);
+    for (unsigned i = 0; i < blockDim.x; i++) {
+      threadIdx.x = backwards ? blockDim.x - 1 - i : i;
+      if (!threads[threadIdx.x].done) resume();
       waiting |= !threads[threadIdx.x].done;
     }
     if (!progress) return false;
