@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::activity::{Active, analyse, is_active, target_results};
 use super::build::{Code, add_to, enter, like, zeros_like};
-use super::functions::Context;
+use super::functions::{Context, Variant};
 use crate::edit::guard;
 
 /// The function's results, and their tangents. A missing tangent is zero.
@@ -132,7 +132,9 @@ impl Forward<'_, '_> {
                 if !matters || !self.context.check_call(args, self.b.tables, stmt.origin) {
                     return false;
                 }
-                *callee = self.context.derived(*callee, Direction::Forward, &active);
+                *callee = self
+                    .context
+                    .derived(*callee, Variant::Derivative(Direction::Forward, active.clone()));
                 self.pass(args, &[active]);
                 groups[0].fill(true);
             }

@@ -7,27 +7,44 @@ use kenaz_base::{Diagnostic, Direction};
 use kenaz_ir::{
     Atom, Body, Builder, Function, FunctionId, Lambda, Origin, Program, Substitution, Tables, Var,
 };
+use rustc_hash::FxHashSet;
 
 use super::build::{self, like};
-use super::{forward, reverse};
+use super::{forward, recursion, reverse};
 use crate::Target;
 use crate::edit::{atoms, retain_flagged};
 use crate::inspect::is_handle;
+
+/// A function that is made from another.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Variant {
+    /// In the flagged parameters. Forward, it also takes their tangents, and also returns every
+    /// result's. In reverse, it also takes the results and their adjoints, and returns theirs.
+    Derivative(Direction, Vec<bool>),
+    Record,
+    Lookup,
+}
 
 /// What the derivatives of one depth share.
 pub(super) struct Context {
     /// Whether no other derivative will be taken of this code.
     pub is_last: bool,
     pub target: Target,
+    /// The recursive functions whose reverse has a tape.
+    pub taped: FxHashSet<FunctionId>,
     first_free: usize,
-    derived: IndexMap<(FunctionId, Direction, Vec<bool>), FunctionId>,
+    derived: IndexMap<(FunctionId, Variant), FunctionId>,
     error: Option<Diagnostic>,
 }
 
 impl Context {
     pub fn new(program: &Program, target: Target, is_last: bool) -> Context {
         let first_free = program.functions.keys().map(|id| id.index() + 1).max().unwrap_or(0);
-        Context { is_last, target, first_free, derived: IndexMap::new(), error: None }
+        // A GPU would write the tape a word at a time, and a further derivative would copy it.
+        let has_tapes = is_last && target == Target::Cpu;
+        let taped =
+            if has_tapes { recursion::taped_functions(program) } else { FxHashSet::default() };
+        Context { is_last, target, taped, first_free, derived: IndexMap::new(), error: None }
     }
 
     pub fn reject(&mut self, tables: &Tables, origin: Origin, message: &str) {
@@ -44,20 +61,34 @@ impl Context {
         !writes
     }
 
-    /// Forward, it also takes the active parameters' tangents, and also returns every result's. In
-    /// reverse, it also takes the results and their adjoints, and returns the active parameters'.
-    pub fn derived(&mut self, id: FunctionId, direction: Direction, active: &[bool]) -> FunctionId {
+    pub fn derived(&mut self, id: FunctionId, variant: Variant) -> FunctionId {
         let next = FunctionId::new(self.first_free + self.derived.len());
-        *self.derived.entry((id, direction, active.to_vec())).or_insert(next)
+        *self.derived.entry((id, variant)).or_insert(next)
+    }
+
+    /// The function whose lookup this is.
+    fn looked_up(&self, id: FunctionId) -> Option<FunctionId> {
+        let ((original, variant), _) =
+            self.derived.get_index(id.index().checked_sub(self.first_free)?)?;
+        (*variant == Variant::Lookup).then_some(*original)
     }
 
     /// Makes the functions that have been asked for, and those that they ask for.
     pub fn finish(mut self, program: &mut Program) -> Result<(), Diagnostic> {
         let mut made = 0;
         while let Some((key, &new)) = self.derived.get_index(made) {
-            let (id, direction, active) = key.clone();
-            let function =
-                self.derive(&program.functions[&id], direction, &active, &mut program.tables);
+            let ((id, variant), tables) = (key.clone(), &mut program.tables);
+            let original = match self.looked_up(id) {
+                Some(id) => &recursion::replay(&program.functions[&id], &mut self, tables),
+                None => &program.functions[&id],
+            };
+            let function = match variant {
+                Variant::Derivative(direction, active) => {
+                    self.derive(original, direction, &active, tables)
+                }
+                Variant::Record => recursion::recording(original, &mut self, tables),
+                Variant::Lookup => recursion::lookup(original, tables),
+            };
             program.functions.insert(new, function);
             made += 1;
         }

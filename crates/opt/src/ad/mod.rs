@@ -4,6 +4,7 @@ mod activity;
 mod build;
 mod forward;
 mod functions;
+mod recursion;
 mod reverse;
 
 use kenaz_base::Diagnostic;

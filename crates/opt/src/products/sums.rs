@@ -99,12 +99,17 @@ impl Sums {
 }
 
 impl Finder<'_> {
-    /// Looks into a map whose own sizes are known early.
+    /// Looks into a map, or an outermost reduction, whose size is known early.
     fn nest(&mut self, stmt: &mut Stmt, b: &mut Builder) {
         let Op::Seg(seg) = &mut stmt.op else { return };
         let axis = seg.last_axis();
         let is_late = axis.size.as_var().is_some_and(|size| self.late.contains(&size));
-        if !matches!(seg.fold, Fold::None) || is_late || seg.body.any(&mut is_required) {
+        let suits = match seg.fold {
+            Fold::None => true,
+            Fold::Reduce { .. } => self.point.is_empty(),
+            Fold::Scan { .. } | Fold::Concat(_) => false,
+        };
+        if !suits || is_late || seg.body.any(&mut is_required) {
             return;
         }
         let (earlier, certs) = (self.earlier.len(), self.certs.len());

@@ -24,7 +24,8 @@ use rustc_hash::FxHashMap;
 
 use super::activity::{Active, analyse, is_active};
 use super::build::{Code, enter, read, zeros_like};
-use super::functions::Context;
+use super::functions::{Context, Variant};
+use super::recursion::record_call;
 use crate::edit::{atoms, guard, retain_flagged};
 use crate::inspect::is_array;
 use adjoints::{Adjoint, Scope};
@@ -254,10 +255,15 @@ impl Sweep<'_, '_> {
                 (custom.args.clone(), self.b.apply(rule, &given))
             }
             Op::Call(callee, args) => {
+                let (mut callee, mut args) = (*callee, args.clone());
+                if self.context.taped.contains(&callee) {
+                    args.extend(record_call(self.b, self.context, stmt));
+                    callee = self.context.derived(callee, Variant::Lookup);
+                }
                 let active: Vec<bool> = args.iter().map(|&arg| self.is_active(arg)).collect();
-                let derived = self.context.derived(*callee, Direction::Reverse, &active);
-                let (call, mut args) =
-                    (Op::Call(derived, [&args[..], &given].concat()), args.clone());
+                let variant = Variant::Derivative(Direction::Reverse, active.clone());
+                let call =
+                    Op::Call(self.context.derived(callee, variant), [&args[..], &given].concat());
                 retain_flagged(&mut args, &active);
                 let types: Vec<_> = args.iter().map(|&arg| self.b.tables.type_of(arg)).collect();
                 (args, atoms(&self.b.bind_all(types, call)))
@@ -278,7 +284,7 @@ fn read_view(b: &mut Builder, array: Var, view: &View, value: Atom) -> Var {
 }
 
 /// Removes the traces, and the writes to the chosen handles.
-fn drop_effects(body: &mut Body, is_chosen: &dyn Fn(Var) -> bool) {
+pub(super) fn drop_effects(body: &mut Body, is_chosen: &dyn Fn(Var) -> bool) {
     body.stmts.retain_mut(|stmt| {
         stmt.op.bodies_mut().into_iter().for_each(|inner| drop_effects(inner, is_chosen));
         match stmt.op {

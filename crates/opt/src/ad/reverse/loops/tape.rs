@@ -90,17 +90,18 @@ impl Sweep<'_, '_> {
         let (short, kept) = (self.short_inner_loops(repeat), self.kept.remove(&stmt.results));
         let b = &mut *self.b;
         let mut growing = Growing { repeat: (**repeat).clone(), results: stmt.results.clone() };
-        let (trip, trips) = growing.count(b);
         let bound = stmt.attributes.bound.filter(|_| matches!(repeat.form, LoopForm::While(_)));
-        let capacity = match repeat.form {
-            LoopForm::For { .. } => Some(trips),
-            LoopForm::While(_) => bound.map(|bound| i64::from(bound).into()),
-        };
+        let must_count = bound.is_none() && matches!(repeat.form, LoopForm::While(_));
+        let (counted, largest) = measure(b, stmt, must_count);
+        if let Some(bound) = counted {
+            // Its floats may be rounded otherwise this time, but it must not outrun its tapes.
+            growing.repeat.form = LoopForm::For { counter: b.tables.var(Type::SIZE), bound };
+        }
+        let (trip, trips) = growing.count(b);
         let capacity = match &kept {
-            Some(kept) => Some(kept.skip(b, &mut growing, trips)),
-            None => capacity,
+            Some(kept) => kept.skip(b, &mut growing, trips),
+            None => bound.map_or(trips, |bound| i64::from(bound).into()),
         };
-        let (capacity, largest) = measure(b, stmt, capacity);
         let mut inner = FxHashMap::default();
         for short in short {
             inner.insert(
@@ -197,13 +198,13 @@ pub(super) fn varying_sizes(repeat: &Loop, tables: &Tables) -> Vec<Var> {
     repeat.params.iter().copied().filter(|&param| is_size(param)).collect()
 }
 
-/// How many states a tape must hold, and the largest value of each size that varies. If either is
-/// unknown, the loop runs once more to find out.
-fn measure(b: &mut Builder, stmt: &Stmt, capacity: Option<Atom>) -> (Atom, Substitution) {
+/// The number of trips, if it must be counted, and the largest value of each size that varies. The
+/// loop runs once more to find them.
+fn measure(b: &mut Builder, stmt: &Stmt, must_count: bool) -> (Option<Atom>, Substitution) {
     let Op::Loop(repeat) = &stmt.op else { unreachable!("it is a loop") };
     let (sizes, mut largest) = (varying_sizes(repeat, b.tables), Substitution::default());
-    if let Some(capacity) = capacity.filter(|_| sizes.is_empty()) {
-        return (capacity, largest);
+    if !must_count && sizes.is_empty() {
+        return (None, largest);
     }
     let mut renaming = Substitution::default();
     let Stmt { op: Op::Loop(mut repeat), results, .. } = renaming.copy_stmt(stmt, b.tables) else {
@@ -218,7 +219,7 @@ fn measure(b: &mut Builder, stmt: &Stmt, capacity: Option<Atom>) -> (Atom, Subst
         largest.insert(size, growing.carry(b, zero, |b, most| b.max(most, renaming.atom(size))));
     }
     growing.finish(b);
-    (capacity.unwrap_or(trips), largest)
+    (must_count.then_some(trips), largest)
 }
 
 /// Makes the body fail before it writes past the end of a tape.
