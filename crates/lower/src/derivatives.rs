@@ -23,6 +23,7 @@ impl Lowerer<'_> {
         let tangents = self.like(&applied.results);
         let derived = applied.value.with_leaves(tangents[applied.sizes..].iter().copied());
         let value = self.derive(applied, argument, Mode::Forward(tangent.leaves()), &tangents);
+        let derived = with_constructors(&derived, &value);
         Ok(Tree::Record(vec![value, derived]))
     }
 
@@ -31,7 +32,7 @@ impl Lowerer<'_> {
         let adjoints = self.like(&applied.function.params);
         let seeds = [vec![0.into(); applied.sizes], adjoint.leaves()].concat();
         let value = self.derive(applied, argument, Mode::Reverse(seeds), &adjoints);
-        Ok(Tree::Record(vec![value, argument.with_leaves(adjoints)]))
+        Ok(Tree::Record(vec![value, with_constructors(&argument.with_leaves(adjoints), argument)]))
     }
 
     pub fn with_vjp(&mut self, function: &Value, rule: &Value, argument: &Value) -> Lowered<Value> {
@@ -99,5 +100,19 @@ impl Lowerer<'_> {
         let results = [&applied.results, derived].concat();
         self.b.push(results, Op::Derivative(Box::new(derivative)), Vec::new());
         applied.value
+    }
+}
+
+/// A tangent or an adjoint in which each sum has the constructor that it has in the value.
+fn with_constructors(derived: &Value, value: &Value) -> Value {
+    match derived {
+        Tree::Record(fields) => {
+            let pairs = fields.iter().zip(value.fields());
+            Tree::Record(pairs.map(|(derived, value)| with_constructors(derived, value)).collect())
+        }
+        Tree::Sum(layout, slots) => {
+            Tree::Sum(layout.clone(), [&[value.atom()], &slots[1..]].concat())
+        }
+        _ => derived.clone(),
     }
 }

@@ -32,4 +32,7 @@ def with_vjp 'a 'b (f: a -> b) (back: b -> b -> a) (x: a) : b = intrinsics.with_
 
 -- | As `with_vjp`, where `f` also gives a tape, and `back` takes the tape and the adjoint.
 def with_vjp_tape 'a 'b 'c (f: a -> (c, b)) (back: (c, b) -> a) (x: a) : b =
-  (with_vjp f (\(tape, _) (_, adjoint) -> back (tape, adjoint)) x).1
+  -- The tape stays outside the rule, so that it has a derivative when `back` is differentiated.
+  let (tape, y) = f x
+  let tape = intrinsics.copy tape
+  in with_vjp (\_ -> y) (\_ adjoint -> back (tape, adjoint)) x

@@ -29,7 +29,13 @@ const SCALARS: &[&str] = &[
     "(#[stripmine(2)] loop s1 = S for i1 < n do f64.sin F{s1,i1})",
     "(loop (s1, i1) = (S, 0) while i1 < 3 do (f64.sin F{s1,i1}, i1 + 1)).0",
     "f64.sum (loop grown = take 1 V for i1 < 3 do map f64.sin grown ++ [F{i1}])",
+    "(#[bound(4)] loop (s1, i1) = (S, 0) while i1 < 3 do (f64.sin F{s1,i1}, i1 + 1)).0",
+    "(loop s1 = S for i1 < 2 do F{i1} * loop s1 for j < n do f64.sin (s1 * V[j] + S))",
+    "(loop s1 = S for j < n do loop s1 for k < j do f64.sin (s1 * M[j, k] + S))",
+    "f64.sin (f64.sum (map (\\a -> f64.sum (map (\\b -> -(S * (a - b)) ** 2) V)) V))",
+    "with_vjp_tape (\\x -> (x, f64.sin x)) (\\(x, d) -> d * f64.cos x) S",
     "halve 3 S S",
+    "horner V S 0",
 ];
 
 const VECTORS: &[&str] = &[
@@ -53,6 +59,8 @@ const VECTORS: &[&str] = &[
     "scan f64.max (-f64.inf) V",
     "scan (*) 1 (map f64.cos V)",
     "map (.1) (scan (\\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (zip (map f64.sin V) V))",
+    "map (.1) (scan product (1, 0, 0, 1) (map2 (\\a b -> (f64.cos a, f64.sin b, S / 9, 0.5)) V V))",
+    "stir 2 V",
     "reduce (map2 (+)) (replicate n 0) M",
     "reduce (map2 f64.max) (replicate n (-f64.inf)) M",
     "scatter (copy V) (map (\\i -> 2 * i - 1) (iota n)) V",
@@ -82,6 +90,15 @@ const MATRICES: &[&str] = &[
 const PREAMBLE: &str = "
 def halve (depth: i32) (a: f64) (b: f64) : f64 =
   if depth == 0 then a * b else f64.sin (halve (depth - 1) (a / 2) b + halve (depth - 1) b a)
+
+def horner (xs: []f64) (x: f64) (i: i64) : f64 =
+  if i == length xs then 0 else f64.sin (xs[i] + x * horner xs x (i + 1))
+
+def stir [n] (depth: i32) (xs: [n]f64) : [n]f64 =
+  if depth == 0 then xs else map2 (\\a b -> f64.sin (a * b)) xs (stir (depth - 1) (rotate 1 xs))
+
+def product (a: f64, b: f64, c: f64, d: f64) (e, f, g, h) =
+  (a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h)
 
 def f [n] (v0: [n]f64) : f64 =
   let places = map (\\i -> i * i % (n + 1) - 1) (iota n)

@@ -9,19 +9,19 @@ use kenaz_ir::{Atom, Body, Builder, Fold, Op, Operator, SegOp, Stmt, Substitutio
 use super::adjoints::Adjoint;
 use super::{Sweep, Term, vjp};
 use crate::ad::build::{
-    add, add_to, addition, componentwise, fold, mirror, monoid, operator, read, when, zeros_like,
+    addition, componentwise, fold, mirror, monoid, operator, read, when, zeros_like,
 };
 use crate::ad::functions::Context;
 use crate::array_folds::read_all;
 use crate::edit::{atoms, retain_flagged};
 
 /// One operator of a fold.
-struct Chain<'a> {
-    operator: &'a Operator,
-    size: Atom,
-    operands: &'a [Atom],
+pub(super) struct Chain<'a> {
+    pub operator: &'a Operator,
+    pub size: Atom,
+    pub operands: &'a [Atom],
     /// Which components are active.
-    active: Vec<bool>,
+    pub active: Vec<bool>,
 }
 
 /// The arrays whose rows a body reads, in order, and does nothing else with.
@@ -180,13 +180,13 @@ impl Sweep<'_, '_> {
 
 impl Chain<'_> {
     /// From a value for each active component, to one or none for each component.
-    fn spread(&self, values: Vec<Atom>) -> Vec<Option<Atom>> {
+    pub fn spread(&self, values: Vec<Atom>) -> Vec<Option<Atom>> {
         let mut values = values.into_iter();
         self.active.iter().map(|&active| if active { values.next() } else { None }).collect()
     }
 
     /// The adjoints of the active components of `left`, from those of `left ⊕ right`.
-    fn pull_left(
+    pub fn pull_left(
         &self,
         b: &mut Builder,
         context: &mut Context,
@@ -200,59 +200,6 @@ impl Chain<'_> {
         retain_flagged(&mut adjoints, &wanted);
         adjoints
     }
-
-    /// The adjoints of the prefixes, last first. Each is an affine function of the next one, and
-    /// such functions compose: a vector, and then the columns of a matrix.
-    fn solve_recurrence(
-        &self,
-        b: &mut Builder,
-        context: &mut Context,
-        prefixes: &[Atom],
-        seeds: &[Atom],
-    ) -> Vec<Atom> {
-        let (count, ty) = (seeds.len(), b.tables.element(seeds[0]));
-        let number = |is_one: bool| Atom::from(Scalar::from_int(ty, is_one.into()));
-        let identity: Vec<Atom> =
-            (0..count * count).map(|at| number(at % (count + 1) == 0)).collect();
-        let neutral = [vec![number(false); count], identity.clone()].concat();
-        let compose = operator(b, neutral, false, |b, first, then| {
-            let mut product: Vec<Atom> = first
-                .chunks(count)
-                .flat_map(|column| multiply(b, &then[count..], column))
-                .collect();
-            (0..count).for_each(|at| product[at] = add(b, product[at], then[at]));
-            product
-        });
-        let mut solved = fold(b, vec![compose], self.size, true, |b, position| {
-            let (index, has_next) = (mirror(b, self.size, position), b.lt(0, position));
-            let jacobian = |b: &mut Builder| {
-                let next = b.add(index, 1);
-                let (left, right) =
-                    (read_all(b, prefixes, &[index]), read_all(b, self.operands, &[next]));
-                let column = |component: usize| {
-                    let mut unit = self.spread(vec![number(true); count]);
-                    let others = unit.iter_mut().filter(|seed| seed.is_some()).enumerate();
-                    others.filter(|(at, _)| *at != component).for_each(|(_, seed)| *seed = None);
-                    self.pull_left(b, context, &left, &right, &unit)
-                };
-                (0..count).flat_map(column).collect()
-            };
-            [read_all(b, seeds, &[index]), when(b, has_next, jacobian, |_| identity)].concat()
-        });
-        solved.truncate(count);
-        solved
-    }
-}
-
-/// A matrix, given by its columns, times a vector.
-fn multiply(b: &mut Builder, matrix: &[Atom], vector: &[Atom]) -> Vec<Atom> {
-    let dot = |row: usize| {
-        vector.iter().zip(matrix.chunks(vector.len())).fold(None, |sum, (&factor, column)| {
-            let product = b.mul(column[row], factor);
-            Some(add_to(b, sum, product))
-        })
-    };
-    (0..vector.len()).filter_map(dot).collect()
 }
 
 /// The scanned value before this index.

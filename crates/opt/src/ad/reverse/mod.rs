@@ -13,6 +13,7 @@ mod folds;
 mod loops;
 mod maps;
 mod prepare;
+mod recurrence;
 mod targets;
 mod term;
 
@@ -172,6 +173,14 @@ impl Sweep<'_, '_> {
                 self.reverse_write(*handle, indices, values);
             }
             (Op::Call(..) | Op::Derivative(_), _) => self.reverse_call(stmt),
+            (Op::Index(array, indices), _) if has_adjoint => {
+                let mut seed = self.take_or_zeros(stmt.results[0]);
+                if !stmt.certs.is_empty() {
+                    // A bad index must fail, even if the element itself is never needed.
+                    seed = self.b.bind(self.b.tables.type_of(seed), Op::Atom(seed)).into();
+                }
+                self.add_term(*array, Term::element(indices, seed));
+            }
             (op, _) if has_adjoint => self.reverse_simple(stmt.results[0], op),
             _ => {}
         }
@@ -193,10 +202,6 @@ impl Sweep<'_, '_> {
                         self.add_dense(arg, part);
                     }
                 }
-            }
-            Op::Index(array, indices) => {
-                let seed = self.take_or_zeros(result);
-                self.add_term(*array, Term::element(indices, seed));
             }
             Op::View(array, view) => {
                 let Adjoint { dense, mut terms } = self.remove(result);
