@@ -1,4 +1,4 @@
-//! Finds, parses and checks files: the program's, and the prelude's.
+//! Finds, parses and checks files: the program's, the prelude's and the library's.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -20,6 +20,16 @@ const PRELUDE: [(&str, &str); 7] = [
     ("/prelude/math.fut", include_str!("../prelude/math.fut")),
     ("/prelude/soacs.fut", include_str!("../prelude/soacs.fut")),
     ("/prelude/zip.fut", include_str!("../prelude/zip.fut")),
+];
+
+/// Unlike the prelude, it is checked as a program's own files are, and only if it is imported.
+const LIBRARY: [(&str, &str); 6] = [
+    ("/kenaz/complex.fut", include_str!("../library/complex.fut")),
+    ("/kenaz/extrema.fut", include_str!("../library/extrema.fut")),
+    ("/kenaz/linalg.fut", include_str!("../library/linalg.fut")),
+    ("/kenaz/random.fut", include_str!("../library/random.fut")),
+    ("/kenaz/segmented.fut", include_str!("../library/segmented.fut")),
+    ("/kenaz/sort.fut", include_str!("../library/sort.fut")),
 ];
 
 pub type Read<'a> = Box<dyn FnMut(&Path) -> io::Result<String> + 'a>;
@@ -54,8 +64,9 @@ fn normalise(path: &Path) -> PathBuf {
     normal
 }
 
-fn prelude_text(path: &Path) -> Option<&'static str> {
-    PRELUDE.iter().find(|(name, _)| path == Path::new(name)).map(|&(_, text)| text)
+fn built_in_text(path: &Path) -> Option<&'static str> {
+    let mut files = PRELUDE.iter().chain(&LIBRARY);
+    files.find(|(name, _)| path == Path::new(name)).map(|&(_, text)| text)
 }
 
 impl<'a> Loader<'a> {
@@ -93,13 +104,14 @@ impl Checker<'_> {
         self.loader.files.insert(path.clone(), Progress::Failed);
         let decs = self.parse(file)?;
         self.loader.files.insert(path.clone(), Progress::Checking);
-        let members = self.trusting(prelude_text(&path).is_some(), |checker| {
-            checker.within(checker.loader.outermost, |checker| {
-                let members = checker.declarations(&decs, place);
-                checker.loader.last_scope = checker.scopes.capture();
-                members
-            })
-        });
+        let members =
+            self.trusting(PRELUDE.iter().any(|(name, _)| path == Path::new(name)), |checker| {
+                checker.within(checker.loader.outermost, |checker| {
+                    let members = checker.declarations(&decs, place);
+                    checker.loader.last_scope = checker.scopes.capture();
+                    members
+                })
+            });
         self.loader.files.insert(path, Progress::Checked(members.clone()));
         Ok(members)
     }
@@ -130,7 +142,7 @@ impl Checker<'_> {
             None => {}
         }
         let text =
-            prelude_text(&path).map_or_else(|| (self.loader.read)(&path), |text| Ok(text.into()));
+            built_in_text(&path).map_or_else(|| (self.loader.read)(&path), |text| Ok(text.into()));
         let text = text.map_err(|cause| {
             let error =
                 Diagnostic::error(span, format!("cannot read `{}`: {cause}", path.display()));
