@@ -29,6 +29,8 @@ pub enum Command {
     Hip(Compile),
     /// Make an executable for an OpenCL device
     Opencl(Compile),
+    /// Fetch packages into lib/, and keep futhark.pkg
+    Pkg(kenaz_pkg::Pkg),
     /// Print a program's C, or its intermediate representation
     #[command(hide = true)]
     Dev(Dev),

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod compile;
+mod files;
 mod run;
 
 use std::ffi::OsString;
@@ -31,6 +32,7 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Command::Cuda(request) => compile(&request, Backend::Cuda),
         Command::Hip(request) => compile(&request, Backend::Hip),
         Command::Opencl(request) => compile(&request, Backend::OpenCl),
+        Command::Pkg(request) => pkg(&request),
         Command::Dev(request) => dev(&request),
     };
     outcome.unwrap_or_else(|error| {
@@ -85,6 +87,13 @@ fn explain(source: &Source) -> Result<ExitCode, Error> {
         false => notes.render(has_colour(&io::stdout())),
     };
     print(format!("{text}\n").as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn pkg(request: &kenaz_pkg::Pkg) -> Result<ExitCode, Error> {
+    for line in request.run().map_err(Error::Input)? {
+        print(format!("{line}\n").as_bytes())?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

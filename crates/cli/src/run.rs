@@ -1,19 +1,20 @@
-//! `kenaz run`: from a program and its arguments to results or a picture.
+//! `kenaz run`: from a program and its arguments to results, printed or in files.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Output, Stdio};
 
 use clap::Args;
 use kenaz_driver::{Build, Error, Files, Options, Signature, Value};
 
 use crate::arguments::{BackendName, Source};
+use crate::files;
 
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     pub source: Source,
-    /// Futhark literals, such as 3 or '[1, 2.5]'; if none is given, they come from standard input
+    /// Literals such as 3 or '[1, 2.5]', or .npy, .csv and .png files [default: standard input]
     #[arg(value_name = "ARG")]
     pub arguments: Vec<String>,
     /// The entry point to run
@@ -25,9 +26,9 @@ pub struct Run {
     /// Use the interpreter, which needs no C compiler
     #[arg(long, conflicts_with_all = ["backend", "num_threads"])]
     pub interpret: bool,
-    /// Save the result, a two-dimensional array, as a PNG picture
-    #[arg(short = 'o', value_name = "PICTURE.png", conflicts_with_all = ["binary", "quiet"])]
-    pub picture: Option<PathBuf>,
+    /// Save a result as a .npy, .csv or .png file; give one for each result
+    #[arg(short = 'o', value_name = "FILE", conflicts_with_all = ["binary", "quiet"])]
+    pub outputs: Vec<PathBuf>,
     /// Print the results in the binary format
     #[arg(short, long = "binary-output")]
     pub binary: bool,
@@ -53,8 +54,8 @@ pub fn run(request: &Run) -> Result<ExitCode, Error> {
     let entry = program.entry_point(&request.entry)?;
     let given = check_request(request, &entry)?;
     let results = entry.interpret(&given.map_or_else(|| read_input(&entry), Ok)?)?;
-    if let Some(picture) = &request.picture {
-        save_picture(picture, &results[0])?;
+    if !request.outputs.is_empty() {
+        files::save(&request.outputs, &results)?;
     } else if !request.quiet {
         print_results(&entry, &results, request.binary)?;
     }
@@ -63,15 +64,19 @@ pub fn run(request: &Run) -> Result<ExitCode, Error> {
 
 /// Gives the arguments, if they are on the command line.
 fn check_request(request: &Run, entry: &Signature) -> Result<Option<Vec<Value>>, Error> {
-    if let Some(picture) = &request.picture {
-        check_picture(picture, request, entry)?;
+    if !request.outputs.is_empty() {
+        files::check_outputs(&request.outputs, entry, &request.source.file)?;
     }
     (!request.arguments.is_empty()).then(|| parse_arguments(request, entry)).transpose()
 }
 
 /// Each argument is a line, so that an error's line is the argument's number.
 fn parse_arguments(request: &Run, entry: &Signature) -> Result<Vec<Value>, Error> {
-    entry.read_arguments(request.arguments.join("\n").as_bytes()).map_err(|error| {
+    let arguments = match request.arguments.iter().any(|word| files::is_file(word)) {
+        true => files::read_arguments(&request.arguments, entry),
+        false => entry.read_arguments(request.arguments.join("\n").as_bytes()),
+    };
+    arguments.map_err(|error| {
         let parameters = entry.parameters();
         let wanted = if parameters.is_empty() { "nothing".into() } else { parameters.join(", ") };
         Error::Input(format!("{error}\n`{}` takes {wanted}.", request.entry))
@@ -119,30 +124,28 @@ fn run_compiled(request: &Run) -> Result<ExitCode, Error> {
     }
     let output = execute(&mut with_options(command, request), given)
         .map_err(|error| Error::System(format!("Cannot run the compiled program: {error}.")))?;
-    match (output.status.code(), &request.picture) {
-        (None, _) => Err(Error::Failure(format!("The program was stopped by {}.", output.status))),
-        (Some(0), Some(picture)) => {
+    match output.status.code() {
+        None => Err(Error::Failure(format!("The program was stopped by {}.", output.status))),
+        Some(0) if request.outputs.is_empty() => Ok(ExitCode::SUCCESS),
+        Some(0) => {
             let results = kenaz_driver::read_values(&output.stdout);
-            save_picture(
-                picture,
-                &results.map_err(|error| Error::Internal(error.to_string()))?[0],
-            )?;
-            Ok(ExitCode::SUCCESS)
+            drop(output);
+            let results = results.map_err(|error| Error::Internal(error.to_string()))?;
+            files::save(&request.outputs, &results).map(|()| ExitCode::SUCCESS)
         }
-        (Some(0), None) => Ok(ExitCode::SUCCESS),
-        (Some(_), _) => Ok(ExitCode::FAILURE),
+        Some(_) => Ok(ExitCode::FAILURE),
     }
 }
 
 fn with_options(mut command: Command, request: &Run) -> Command {
     command.args(["-e", &request.entry]);
-    command.args((request.binary || request.picture.is_some()).then_some("-b"));
+    command.args((request.binary || !request.outputs.is_empty()).then_some("-b"));
     command.args(request.quiet.then_some("-n"));
     command.args(request.num_threads.map(|count| format!("--num-threads={count}")));
     if let Some(path) = &request.tuning {
         command.arg("--tuning").arg(path);
     }
-    if request.picture.is_some() {
+    if !request.outputs.is_empty() {
         command.stdout(Stdio::piped());
     }
     command
@@ -157,24 +160,4 @@ fn execute(command: &mut Command, arguments: Option<Vec<Value>>) -> io::Result<O
     let _ = arguments.iter().try_for_each(|value| input.write_all(&value.to_binary()));
     drop(input);
     child.wait_with_output()
-}
-
-fn check_picture(path: &Path, request: &Run, entry: &Signature) -> Result<(), Error> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        let remedy = "To keep the results as values, redirect standard output";
-        return Err(Error::Input(format!(
-            "-o saves a picture, whose name ends in .png. {remedy}."
-        )));
-    }
-    if !entry.opaque_results().eq([None]) {
-        let name = &request.entry;
-        return Err(Error::Input(format!("To make a picture, `{name}` must return one array.")));
-    }
-    crate::compile::check_output(path, &request.source.file)
-}
-
-fn save_picture(path: &Path, value: &Value) -> Result<(), Error> {
-    let cannot = |why: String| format!("Cannot write {}: {why}.", path.display());
-    let png = kenaz_driver::encode_png(value).map_err(|why| Error::Input(cannot(why)))?;
-    std::fs::write(path, png).map_err(|error| Error::System(cannot(error.to_string())))
 }

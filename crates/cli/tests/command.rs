@@ -142,6 +142,29 @@ fn a_matrix_is_saved_as_a_picture() {
 }
 
 #[test]
+fn files_are_arguments_and_results() {
+    let project = Project::new("def main (k: i32) (xs: []i32) = (map (* k) xs, [xs, xs])\n");
+    let run = |line: &str| {
+        let mut command = project.kenaz(&["run", "p.fut"]);
+        command.args(line.split(' '));
+        command
+    };
+    fs::write(project.0.path().join("in.CSV"), "name,n\r\nab,1\r\ncd,2\r\n").unwrap();
+    run("-3 in.CSV:n -o a.npy -o b.csv").prints("");
+    assert_eq!(project.read("b.csv"), b"1,2\n1,2\n");
+    run("2 a.npy -o a.csv -o b.csv --interpret").prints("");
+    assert_eq!(project.read("a.csv"), b"-6\n-12\n");
+    run("2 in.CSV:name").fails(&["in.CSV", "`xs`", "row 2, column 1"]);
+    run("2 absent.npy").fails(&["Cannot read absent.npy"]);
+    run("a.npy").fails(&["`main` takes k: i32, xs: []i32"]);
+    run("1.5 a.npy").fails(&["`k`", "not an integer"]);
+    run("1 [1] -o a.csv").fails(&["2 results"]);
+    run("1 [1] -o a.csv -o a.csv").fails(&["twice"]);
+    run("1 empty([0]i32) -o a.csv -o b.png").fails(&["b.png"]);
+    assert_eq!(project.read("a.csv"), b"-6\n-12\n");
+}
+
+#[test]
 fn a_wrong_program_shows_its_line() {
     for line in ["def main (x: i32) = (x + ", "def main (x: i32) : bool = x"] {
         let project = Project::new(format!("-- A comment.\n{line}"));

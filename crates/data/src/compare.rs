@@ -43,7 +43,8 @@ fn close(got: Scalar, expected: Scalar, tolerance: f64) -> bool {
     x == y || near || (x.is_nan() && y.is_nan())
 }
 
-fn index_of(mut position: usize, shape: &[usize]) -> Vec<usize> {
+/// The index of a row-major position.
+pub fn index_of(mut position: usize, shape: &[usize]) -> Vec<usize> {
     let mut index = shape.to_vec();
     for size in index.iter_mut().rev() {
         (position, *size) = (position / *size, position % *size);

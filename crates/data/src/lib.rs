@@ -1,13 +1,11 @@
-//! Futhark values and their file formats.
+//! Futhark values and their text and binary formats.
 
 mod binary;
 mod compare;
 mod literal;
-mod picture;
 mod reader;
 mod value;
 
-pub use compare::{TEST_TOLERANCE, mismatch};
-pub use picture::encode_png;
+pub use compare::{TEST_TOLERANCE, index_of, mismatch};
 pub use reader::{DataError, Reader, read_all};
-pub use value::{Value, ValueType};
+pub use value::{Value, ValueType, byte_count};

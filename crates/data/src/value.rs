@@ -26,7 +26,7 @@ pub struct Value {
 }
 
 /// The bytes that an array needs, unless that overflows.
-pub(crate) fn byte_count(element: PrimType, shape: &[usize]) -> Option<usize> {
+pub fn byte_count(element: PrimType, shape: &[usize]) -> Option<usize> {
     if shape.contains(&0) {
         return Some(0);
     }
@@ -58,6 +58,19 @@ impl Value {
         let mut bytes = Vec::new();
         scalars.into_iter().for_each(|scalar| push_scalar(&mut bytes, scalar));
         Value::from_bytes(element, shape, bytes)
+    }
+
+    /// As [`Value::from_scalars`], stopping at the first error.
+    pub fn try_from_scalars<E>(
+        element: PrimType,
+        shape: Vec<usize>,
+        scalars: impl IntoIterator<Item = Result<Scalar, E>>,
+    ) -> Result<Value, E> {
+        let mut bytes = Vec::new();
+        for scalar in scalars {
+            push_scalar(&mut bytes, scalar?);
+        }
+        Ok(Value::from_bytes(element, shape, bytes))
     }
 
     pub fn element(&self) -> PrimType {

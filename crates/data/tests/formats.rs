@@ -1,7 +1,7 @@
-//! Reading, writing, comparing and drawing values.
+//! Reading, writing and comparing values.
 
 use kenaz_base::PrimType::{self, *};
-use kenaz_data::{Reader, TEST_TOLERANCE, Value, ValueType, encode_png, mismatch, read_all};
+use kenaz_data::{Reader, TEST_TOLERANCE, Value, ValueType, mismatch, read_all};
 
 fn read(input: impl AsRef<[u8]>, element: PrimType, rank: usize) -> String {
     let mut reader = Reader::new(input.as_ref());
@@ -83,20 +83,4 @@ fn only_floats_may_differ_a_little() {
         compare("[[1], [1000]]", "[[1], [1001]]").unwrap(),
         "value 0 at [1, 0] is 1000i32, not 1001i32 (1 of 2 elements differ)"
     );
-}
-
-#[test]
-fn matrices_become_pictures() {
-    let pixels = |text| {
-        let file = std::io::Cursor::new(encode_png(&values(text)[0])?);
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-        reader.next_frame(&mut pixels).unwrap();
-        Ok::<_, String>(pixels)
-    };
-    assert_eq!(pixels("[[0xff010203u32]]").unwrap(), [1, 2, 3]);
-    assert_eq!(pixels("[[[4u8, 5, 6]]]").unwrap(), [4, 5, 6]);
-    assert_eq!(pixels("[[-1.0, 0.0], [4.0, f64.nan]]").unwrap(), [0, 51, 255, 0]);
-    assert!(pixels("[1]").unwrap_err().contains("this is [1]i32"));
-    assert!(pixels("empty([0][2]u32)").is_err());
 }
