@@ -163,6 +163,7 @@ impl Fuser<'_> {
 
     fn plan(&self, done: &[Node], later: &Node, direction: Direction) -> Option<Plan> {
         let size = self.sizes.root(later.size()?);
+        let mut needs = IndirectNeeds { vars: FxHashSet::default(), from: done.len() };
         (done.len().saturating_sub(WINDOW)..done.len()).rev().find_map(|partner| {
             let (earlier, between) = (&done[partner], &done[partner + 1..]);
             let suits = self.sizes.root(earlier.size()?) == size
@@ -175,7 +176,11 @@ impl Fuser<'_> {
             if !suits {
                 return None;
             }
+            needs.reach(done, partner + 1, later);
             let plan = |results: &[Var], separates_totals| {
+                if results.iter().any(|var| needs.vars.contains(var)) {
+                    return None;
+                }
                 let followers = followers(earlier, results, between, later)?;
                 Some(Plan { partner, followers, separates_totals })
             };
@@ -184,6 +189,25 @@ impl Fuser<'_> {
                 plan(earlier.results_if_recounted(self.tables).filter(|_| worthwhile)?, true)
             })
         })
+    }
+}
+
+/// What an operation needs by way of the statements from `from` on. One backward walk thus rules out
+/// the partners that each would take a walk of `followers` to refuse.
+struct IndirectNeeds {
+    vars: FxHashSet<Var>,
+    from: usize,
+}
+
+impl IndirectNeeds {
+    fn reach(&mut self, done: &[Node], from: usize, later: &Node) {
+        for node in done[from..self.from].iter().rev() {
+            let is_needed = |var| self.vars.contains(var) || later.free.contains(var);
+            if node.stmt.results.iter().any(is_needed) {
+                self.vars.extend(&node.free);
+            }
+        }
+        self.from = from;
     }
 }
 
