@@ -10,6 +10,7 @@ pub(super) const RULES: &[(usize, Rule)] = &[
     (3, literal),
     (6, view),
     (5, matrix_view),
+    (2, flat_slice),
     (4, index),
     (5, update),
     (4, scatter),
@@ -92,6 +93,34 @@ fn matrix_view(generator: &mut Generator, scope: &Scope, ty: &Type) -> Option<No
     }
     let transposed = Type::array(columns, &Type::array(rows, element));
     Some(Node::new(ty, "transpose $0", [generator.expression(scope, &transposed)]))
+}
+
+/// A matrix that is read from a flat array with strides, or an array into which one is written.
+fn flat_slice(generator: &mut Generator, scope: &Scope, ty: &Type) -> Option<Node> {
+    let (rows, row) = ty.as_array()?;
+    let mut inner = scope.clone();
+    if let Some((columns, element)) = row.as_array()
+        && scope.affords(2 * ty.weight())
+    {
+        let size = generator.bind_size(&mut inner, 2 * rows.bound * columns.bound + 1);
+        let flat = generator.expression(&inner, &Type::array(&size, element));
+        let view =
+            generator.pick(&["1 R 1 C R", "0 R (2 * C) C 2", "(R * C) R (-C) C (-1)", "0 R 0 C 1"]);
+        let view = view.replace('R', &rows.name).replace('C', &columns.name);
+        let text = format!(
+            "let {size} = 2i64 * {rows} * {columns} + 1 in intrinsics.flat_index_2d $0 {view} :> {ty}"
+        );
+        return Some(Node::new(ty, text, [flat]));
+    }
+    let thirds = generator.bind_size(&mut inner, rows.bound / 3);
+    let part = Type::array(&thirds, &Type::array(&Size::constant(2), row));
+    let children = [generator.expression(scope, ty), generator.expression(&inner, &part)];
+    let view = generator.pick(&["1 3 1", "0 1 T", "2 3 (-2)"]).replace('T', &thirds.name);
+    let text = format!(
+        "let {thirds} = {} / 3 in intrinsics.flat_update_2d (copy $0) {view} $1",
+        rows.value()
+    );
+    Some(Node::new(ty, text, children))
 }
 
 /// An element, a row or a column.

@@ -14,6 +14,7 @@ mod leaves;
 mod operators;
 mod scalars;
 mod scope;
+mod streams;
 
 use std::collections::HashSet;
 
@@ -89,7 +90,14 @@ impl Generator {
     /// Leaves out some rules, so that the others meet more often than they would among all.
     fn new(seed: u64) -> Generator {
         let mut rng = Rng::with_seed(seed);
-        let all = [scalars::RULES, arrays::RULES, control::RULES, operators::RULES, checks::RULES];
+        let all = [
+            scalars::RULES,
+            arrays::RULES,
+            control::RULES,
+            operators::RULES,
+            streams::RULES,
+            checks::RULES,
+        ];
         let omitted = rng.u8(..4);
         let kept = all.concat().into_iter().filter(|_| rng.u8(..5) >= omitted);
         let rules = kept.flat_map(|(weight, rule)| std::iter::repeat_n(rule, weight)).collect();

@@ -9,10 +9,10 @@ use crate::types::{I64, Type};
 pub(super) const RULES: &[(usize, Rule)] = &[(8, reduce), (8, scan), (6, histogram)];
 
 /// Both texts are atoms.
-struct Operator {
-    function: String,
-    neutral: String,
-    commutes: bool,
+pub(super) struct Operator {
+    pub function: String,
+    pub neutral: String,
+    pub commutes: bool,
 }
 
 impl Operator {
@@ -22,7 +22,7 @@ impl Operator {
 }
 
 impl Generator {
-    fn operator(&mut self, ty: &Type) -> Operator {
+    pub(super) fn operator(&mut self, ty: &Type) -> Operator {
         match ty {
             Type::Prim(prim) => self.scalar_operator(*prim),
             Type::Array(size, row) => {
