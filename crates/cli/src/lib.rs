@@ -25,7 +25,7 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     };
     let outcome = match command {
         Command::Run(request) => run::run(&request),
-        Command::Check(source) => load(&source).map(|_| ExitCode::SUCCESS),
+        Command::Check(source) => check(&source),
         Command::Explain(source) => explain(&source),
         Command::C(request) => compile(&request, Backend::C),
         Command::Multicore(request) => compile(&request, Backend::Multicore),
@@ -78,6 +78,11 @@ fn print(bytes: &[u8]) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
+}
+
+fn check(source: &Source) -> Result<ExitCode, Error> {
+    warn(source, &Program::check(&source.file)?)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn explain(source: &Source) -> Result<ExitCode, Error> {

@@ -211,6 +211,33 @@ fn a_failed_check_gives_its_values_and_position() {
 }
 
 #[test]
+fn traces_and_the_chain_of_calls_are_the_same_on_every_back_end() {
+    let project = Project::new(
+        "def at (xs: []i32) (i: i64) = xs[#[trace] i]\n\
+         def main (xs: []i32) = at (#[trace(all)] xs) 2",
+    );
+    let expected = "all: [7i32]\np.fut:1:34: 2i64\n\
+        Error: Index [2] out of bounds for array of shape [1].\n  at p.fut:1:31\n  at p.fut:2:24\n";
+    for backend in BACKENDS {
+        let output = project.kenaz(&["run", backend, "p.fut", "[7]"]).output().unwrap();
+        assert_eq!(text(&output.stderr), expected, "{backend}");
+    }
+}
+
+#[test]
+fn a_check_that_remains_can_be_warned_of() {
+    let watched = |body| {
+        Project::new(format!(
+            "def main (xs: []i64) = #[warn(safety_checks)] map (\\i -> xs[i]) {body}"
+        ))
+    };
+    watched("xs")
+        .kenaz(&["c", "--Werror", "p.fut"])
+        .fails(&["Safety check required", "p.fut:1:58"]);
+    watched("(indices xs)").kenaz(&["c", "--Werror", "p.fut"]).succeeds();
+}
+
+#[test]
 fn wrong_input_names_the_parameter() {
     let project = Project::new(SUM);
     let pair = Project::new("def main [n] (xs: [n]i32) (ys: [n]i32) = map2 (+) xs ys\n");

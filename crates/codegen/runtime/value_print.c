@@ -68,7 +68,7 @@ static void kz_print_binary(FILE *out, kz_element element, int rank, const int64
 void kz_trace(const char *label, kz_element element, int rank, const int64_t *shape,
               const void *data) {
   flockfile(stderr);
-  fputs(label, stderr);
+  fprintf(stderr, "%s: ", label);
   kz_print_text(stderr, element, rank, shape, data);
   funlockfile(stderr);
 }

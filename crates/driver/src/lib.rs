@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod pipeline;
 mod program;
+mod safety_warnings;
 mod session;
 mod signature;
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use kenaz_base::{Diagnostic, Scalar, Sources};
+use kenaz_base::{Diagnostic, Scalar, Severity, Sources};
 use kenaz_sema::typed;
 
+use crate::safety_warnings::safety_warnings;
 use crate::signature::find_entry;
 use crate::{Compiled, Error, Options, Report, Signature, Value, pipeline};
 
@@ -49,6 +50,19 @@ impl Program {
         })
     }
 
+    /// Gives the warnings of [`Program::load`], in less time.
+    pub fn check(path: &Path) -> Result<Report, Error> {
+        on_big_stack(|| {
+            let mut sources = Sources::default();
+            let found =
+                kenaz_sema::diagnose(path, &mut sources, &mut |path| std::fs::read_to_string(path));
+            let diagnostics = found.map_err(Error::file("read", path))?;
+            let has_errors = diagnostics.iter().any(|it| it.severity == Severity::Error);
+            let report = Report { sources: Arc::new(sources), diagnostics };
+            if has_errors { Err(Error::Source(report)) } else { Ok(report) }
+        })
+    }
+
     pub fn warnings(&self) -> &Report {
         &self.warnings
     }
@@ -69,7 +83,9 @@ impl Program {
         on_big_stack(|| {
             let program = pipeline::run(self, options, None)?;
             let mut code = kenaz_codegen::generate(&program, self.sources(), options.backend);
-            let warnings = self.report(std::mem::take(&mut code.warnings));
+            let mut warnings = safety_warnings(&program, &self.typed.watched);
+            warnings.append(&mut code.warnings);
+            let warnings = self.report(warnings);
             Ok(Compiled { code, warnings })
         })
     }

@@ -110,7 +110,7 @@ fn traces_come_in_order() {
     check(
         "def main (x: i32) = let y = #[trace] (x, [x]) in #[trace(last)] y.0",
         "1",
-        "trace: (1i32, [1i32])\nlast: 1i32\n1i32",
+        "test.fut:1:29: (1i32, [1i32])\nlast: 1i32\n1i32",
     );
 }
 

@@ -35,7 +35,10 @@ impl<'a> Lowerer<'a> {
                 value
             }
             _ if value.holds_function() || self.holds_accumulator(&value) => value,
-            "trace" => self.trace(value, args),
+            "trace" if let [Attr::Name(label)] = args => {
+                self.trace(&value, label);
+                value
+            }
             "param" => self.tunable(value, args),
             "opaque" => {
                 value.map(|&leaf| self.b.bind(self.b.tables.type_of(leaf), Op::Opaque(leaf)).into())
@@ -61,15 +64,16 @@ impl<'a> Lowerer<'a> {
         Value::Leaf(self.b.select(is_set, one.into(), *default))
     }
 
-    fn trace(&mut self, value: Value, args: &[Attr]) -> Value {
-        let label = match args {
-            [Attr::Name(tag)] => tag.clone(),
-            _ => self.sources.position(self.span()),
-        };
-        for leaf in value.leaves() {
-            self.b.push(Vec::new(), Op::Trace(label.clone(), leaf), Vec::new());
+    /// Prints a line for each leaf, and adds to the label the fields that lead to it.
+    fn trace(&mut self, value: &Value, label: &str) {
+        if let Value::Leaf(leaf) = value {
+            return self.b.push(Vec::new(), Op::Trace(label.into(), *leaf), Vec::new());
         }
-        value
+        let slots = || value.leaves().into_iter().map(Value::Leaf).collect();
+        let parts = if let Value::Record(fields) = value { fields.clone() } else { slots() };
+        for (position, part) in parts.iter().enumerate() {
+            self.trace(part, &format!("{label}.{position}"));
+        }
     }
 
     /// Keeps those attributes of a combinator that also hold for what is inside it.

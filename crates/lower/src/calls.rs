@@ -7,6 +7,7 @@
 
 use std::rc::Rc;
 
+use kenaz_ir::Origin;
 use kenaz_sema::typed::{DefId, Function, StaticArg, Type, VarId};
 
 use crate::attributes::has_attribute;
@@ -81,13 +82,30 @@ impl<'a> Lowerer<'a> {
             let arity = function.captures.len() + function.statics.len() + function.params.len();
             match code {
                 _ if parts.len() < arity => Ok(Tree::Closure(code, parts)),
+                Code::Def(def) if self.is_entered(def) => self.in_place(function, &parts, None),
                 Code::Def(def) if self.is_called(def, &parts) => self.call(def, &parts),
-                _ => self.in_frame(Some(self.b.origin), |this| {
-                    this.bind_parts(function, &parts);
-                    this.exp(&function.body)
-                }),
+                _ => self.in_place(function, &parts, Some(self.b.origin)),
             }
         })
+    }
+
+    fn in_place(
+        &mut self,
+        function: &'a Function,
+        parts: &[Value],
+        caller: Option<Origin>,
+    ) -> Lowered<Value> {
+        self.in_frame(caller, |this| {
+            this.bind_parts(function, parts);
+            this.exp(&function.body)
+        })
+    }
+
+    /// Whether this is the call that makes a definition an entry point. The program has not written
+    /// it, so it stands at the definition's own name, and no failure should mention it.
+    fn is_entered(&self, def: DefId) -> bool {
+        let def = &self.program.defs[def];
+        def.span == self.span() && !def.recursive
     }
 
     fn is_called(&self, def: DefId, parts: &[Value]) -> bool {

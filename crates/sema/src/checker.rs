@@ -13,6 +13,9 @@ use crate::term::Term;
 use crate::typed::{Def, DefId, Entry};
 use crate::types::{AbstractId, Tables, Ty};
 
+/// How far back a warning is compared with others, so that many take linear time.
+const RECENT_WARNINGS: usize = 100;
+
 pub enum Failure {
     Error(Box<Diagnostic>),
     /// It follows from an error that has been reported.
@@ -42,11 +45,15 @@ pub struct Checker<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether this code is known to be right: it is the prelude, or has been checked before.
     pub trusted: bool,
+    /// Whether only diagnostics are wanted, so that trusted code matters only for its types.
+    pub types_only: bool,
     /// The abstract types of the parameters of the enclosing parametric modules.
     pub parameter_types: Vec<AbstractId>,
     pub outlines: Outlines,
     /// The holes of the definitions that are being checked.
     pub holes: Vec<Term>,
+    /// The expressions under `#[warn(safety_checks)]`.
+    pub watched: Vec<Span>,
 }
 
 impl<'a> Checker<'a> {
@@ -63,9 +70,11 @@ impl<'a> Checker<'a> {
             entries: Vec::new(),
             diagnostics: Vec::new(),
             trusted: true,
+            types_only: false,
             parameter_types: Vec::new(),
             outlines: Default::default(),
             holes: Vec::new(),
+            watched: Vec::new(),
         };
         if let Err(failure) = checker.declare_intrinsics().and_then(|()| checker.load_prelude()) {
             checker.report(failure);
@@ -86,9 +95,16 @@ impl<'a> Checker<'a> {
     }
 
     pub fn warn(&mut self, warning: Diagnostic) {
-        if !self.trusted {
+        // A definition may be inferred twice.
+        let mut recent = self.diagnostics.iter().rev().take(RECENT_WARNINGS);
+        if !self.trusted && !recent.any(|other| *other == warning) {
             self.diagnostics.push(warning);
         }
+    }
+
+    /// Whether the values of a module need no check against its module type.
+    pub fn skips_values(&self) -> bool {
+        self.trusted && self.types_only
     }
 
     pub fn trusting<T>(&mut self, trusted: bool, check: impl FnOnce(&mut Self) -> T) -> T {

@@ -26,6 +26,7 @@ impl Checker<'_> {
         place: Place,
     ) -> Checked<Item> {
         let ast::Ident { name, span } = &source.name;
+        attrs.iter().for_each(|attr| self.note_attribute(attr, span.to(source.lambda.body.span)));
         if entry && place == Place::Module {
             let error = Diagnostic::error(*span, "an entry point cannot be inside a module");
             return Err(error

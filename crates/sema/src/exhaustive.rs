@@ -24,9 +24,11 @@ fn significant(pattern: Option<&Pat>) -> Option<&Pat> {
     }
 }
 
-fn can_fail(pattern: &Pat) -> bool {
-    matches!(pattern.kind, PatKind::Literal(_) | PatKind::Constructor(..))
-        || pattern.parts().iter().any(can_fail)
+impl Pat {
+    pub fn can_fail(&self) -> bool {
+        matches!(self.kind, PatKind::Literal(_) | PatKind::Constructor(..))
+            || self.parts().iter().any(Pat::can_fail)
+    }
 }
 
 impl Form {
@@ -58,7 +60,7 @@ impl Form {
 impl Tables {
     /// A pattern for some values that none of `patterns` match.
     pub fn unmatched(&self, patterns: &[Pat]) -> Option<String> {
-        if !patterns.iter().all(can_fail) {
+        if !patterns.iter().all(Pat::can_fail) {
             return None;
         }
         self.missing(patterns.iter().map(|pattern| vec![Some(pattern)]).collect(), 1)?.pop()

@@ -62,6 +62,7 @@ impl Checker<'_> {
             ExpKind::Coerce(value, ty) => self.coerce(value, ty, span),
             ExpKind::Assert(condition, body) => self.assertion(condition, body, span),
             ExpKind::Attributed(attr, body) => {
+                self.note_attribute(attr, span);
                 self.infer(body).map(|body| wrap(Kind::Attributed(attr.clone()), body, span))
             }
         }

@@ -4,6 +4,7 @@
 //! finds its types and sizes, `consume` checks its updates, and `emit` writes it as a
 //! [`typed::Def`]. `modules` runs the body of a parametric module again at each application.
 
+mod attributes;
 mod builtin;
 mod checker;
 mod consume;
@@ -38,17 +39,37 @@ pub fn check(
     sources: &mut Sources,
     read: &mut dyn FnMut(&Path) -> io::Result<String>,
 ) -> io::Result<(Option<typed::Program>, Vec<Diagnostic>)> {
+    let checker = run(path, sources, read, false)?;
+    let is_sound = !checker.has_errors();
+    let Checker { tables, defs, entries, watched, diagnostics, .. } = checker;
+    let program = is_sound.then(|| {
+        let var_names = tables.vars.values().map(|var| var.name.to_string()).collect();
+        prune::keep_reachable(typed::Program { defs, var_names, entries, watched })
+    });
+    Ok((program, diagnostics))
+}
+
+/// Gives the diagnostics of [`check`], and saves the work of making the program.
+pub fn diagnose(
+    path: &Path,
+    sources: &mut Sources,
+    read: &mut dyn FnMut(&Path) -> io::Result<String>,
+) -> io::Result<Vec<Diagnostic>> {
+    Ok(run(path, sources, read, true)?.diagnostics)
+}
+
+fn run<'a>(
+    path: &Path,
+    sources: &mut Sources,
+    read: &'a mut dyn FnMut(&Path) -> io::Result<String>,
+    types_only: bool,
+) -> io::Result<Checker<'a>> {
     let text = read(path)?;
     let mut checker = Checker::new(std::mem::take(sources), Box::new(read));
+    checker.types_only = types_only;
     if let Err(failure) = checker.check_file(path, &text, modules::Place::Program) {
         checker.report(failure);
     }
-    let is_sound = !checker.has_errors();
-    let Checker { tables, loader, defs, entries, diagnostics, .. } = checker;
-    *sources = loader.sources;
-    let program = is_sound.then(|| {
-        let var_names = tables.vars.values().map(|var| var.name.to_string()).collect();
-        prune::keep_reachable(typed::Program { defs, var_names, entries })
-    });
-    Ok((program, diagnostics))
+    *sources = std::mem::take(&mut checker.loader.sources);
+    Ok(checker)
 }

@@ -98,6 +98,8 @@ impl Checker<'_> {
     }
 
     pub fn check_file(&mut self, path: &Path, text: &str, place: Place) -> Checked<Rc<Members>> {
+        // Columns and quoted text do not depend on how an editor saved the file.
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
         let file = self.loader.sources.add(path.display().to_string(), text);
         let path = normalise(path);
         self.loader.paths.insert(file, path.clone());

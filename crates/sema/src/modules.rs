@@ -4,6 +4,7 @@
 //! module type, to find its errors, and again at each application, to make its definitions. The
 //! argument's types are just as abstract then, and become transparent afterwards.
 
+mod deferred;
 mod matching;
 mod signature;
 
@@ -13,14 +14,15 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{
-    Attr, Dec, DecKind, Function, Ident, Lifting, ModuleExp, ModuleKind, Path, SignatureExp,
-    TypeBinding, TypeExp,
+    Dec, DecKind, Ident, Lifting, ModuleExp, ModuleKind, Path, SignatureExp, TypeBinding, TypeExp,
 };
 use rustc_hash::FxHashMap;
 
 use crate::checker::{Checked, Checker, Failure, fail};
 use crate::scope::{Item, Members, Scope, Space};
 use crate::types::{AbstractId, TypeDef};
+
+pub use deferred::DeferredValue;
 
 #[derive(Clone)]
 pub enum Module {
@@ -30,13 +32,6 @@ pub enum Module {
     Deferred(Rc<(Rc<ModuleExp>, Scope, OnceCell<Module>)>),
     /// `intrinsics.TYPE`
     Operations(PrimType),
-}
-
-pub struct DeferredValue {
-    source: Rc<Function>,
-    attrs: Vec<Attr>,
-    scope: Scope,
-    checked: OnceCell<Item>,
 }
 
 pub struct Parametric {
@@ -62,6 +57,8 @@ pub enum Place {
     Program,
     File,
     Module,
+    /// In a module of which nothing but its module type will be needed.
+    Hidden,
 }
 
 fn declared_name(dec: &Dec) -> Option<(Space, &Ident)> {
@@ -115,11 +112,10 @@ impl Checker<'_> {
     fn declaration(&mut self, dec: &Dec, place: Place) -> Checked<Item> {
         match &dec.kind {
             DecKind::Value { function, .. }
-                if place == Place::File && self.loader.is_prelude(function.name.span) =>
+                if place == Place::Hidden
+                    || place == Place::File && self.loader.is_prelude(function.name.span) =>
             {
-                let (source, attrs) = (function.clone(), dec.attrs.clone());
-                let (scope, checked) = (self.scopes.capture(), OnceCell::new());
-                Ok(Item::Deferred(DeferredValue { source, attrs, scope, checked }.into()))
+                Ok(self.defer(function, &dec.attrs))
             }
             DecKind::Value { function, entry } => {
                 self.value_declaration(function, &dec.attrs, *entry, place)
@@ -170,43 +166,6 @@ impl Checker<'_> {
             .into())
     }
 
-    /// Checks a part of the prelude in its own scope, perhaps in the middle of something else.
-    fn check_deferred<T>(
-        &mut self,
-        scope: Scope,
-        check: impl FnOnce(&mut Self) -> Checked<T>,
-    ) -> Option<T> {
-        let enclosing = std::mem::take(&mut self.parameter_types);
-        let result = self.trusting(true, |it| it.within(scope, check));
-        self.parameter_types = enclosing;
-        result.map_err(|failure| self.report(failure)).ok()
-    }
-
-    /// Gives an item that is not deferred.
-    pub fn force_item(&mut self, item: Item) -> Item {
-        let Item::Deferred(deferred) = item else { return item };
-        let DeferredValue { source, attrs, scope, checked } = &*deferred;
-        let define = |it: &mut Self| it.value_declaration(source, attrs, false, Place::File);
-        checked.get_or_init(|| self.check_deferred(*scope, define).unwrap_or(Item::Broken)).clone()
-    }
-
-    /// Gives a structure or a parametric module.
-    pub fn force(&mut self, module: Module) -> Module {
-        match module {
-            Module::Operations(ty) => Module::Structure(self.operations_at(ty)),
-            Module::Deferred(deferred) => {
-                let (source, scope, checked) = &*deferred;
-                let check = || {
-                    self.check_deferred(*scope, |it| it.module(source)).unwrap_or_else(|| {
-                        Module::Structure(Members { incomplete: true, ..Members::default() }.into())
-                    })
-                };
-                checked.get_or_init(check).clone()
-            }
-            ready => ready,
-        }
-    }
-
     pub fn structure(&mut self, module: Module, span: Span) -> Checked<Rc<Members>> {
         match self.force(module) {
             Module::Structure(members) => Ok(members),
@@ -230,7 +189,13 @@ impl Checker<'_> {
                 Ok(Module::Structure(self.scoped(|inner| inner.declarations(decs, Place::Module))))
             }
             ModuleKind::Ascribe(inner, signature) => {
-                let (module, specified) = (self.module(inner)?, self.signature(signature)?);
+                let module = match &inner.kind {
+                    ModuleKind::Structure(decs) if self.skips_values() => {
+                        Module::Structure(self.scoped(|it| it.declarations(decs, Place::Hidden)))
+                    }
+                    _ => self.module(inner)?,
+                };
+                let specified = self.signature(signature)?;
                 self.seal(module, &specified, signature.span)?;
                 Ok(specified.module)
             }

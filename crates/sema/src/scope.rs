@@ -32,7 +32,7 @@ pub enum Item {
     Module(Module),
     /// Elaborated anew at each use, so that each has abstract types of its own.
     Signature(Rc<SignatureExp>, Scope),
-    /// A value of the prelude, which is checked when it is first looked up.
+    /// A value that is checked when it is first looked up.
     Deferred(Rc<DeferredValue>),
     /// Its definition has an error, which has been reported.
     Broken,
@@ -133,6 +133,20 @@ pub fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a Name>) -> Op
     (distance <= (name.chars().count() + 1) / 3 && distance < name.chars().count()).then_some(best)
 }
 
+/// The type that other languages mean by a name.
+fn foreign_type(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "int" | "Int" | "int32" => "i32",
+        "long" | "int64" | "usize" | "size_t" => "i64",
+        "float" | "Float" | "float32" => "f32",
+        "double" | "Double" | "float64" => "f64",
+        "char" | "byte" => "u8",
+        "string" | "String" | "str" => "[]u8",
+        "boolean" => "bool",
+        _ => return None,
+    })
+}
+
 fn noun(space: Space) -> &'static str {
     match space {
         Space::Terms => "name",
@@ -181,6 +195,9 @@ impl Checker<'_> {
 
     /// A member of that very name in a numeric module, or else a similar name in scope.
     fn suggestion(&mut self, space: Space, name: &Name) -> Option<String> {
+        if let (Space::Types, Some(ours)) = (space, foreign_type(name)) {
+            return Some(ours.into());
+        }
         for module in ["f32", "i32"] {
             if let Some(Item::Module(found)) = self.scopes.find(&(Space::Terms, module.into()))
                 && let Module::Structure(members) = self.force(found.clone())

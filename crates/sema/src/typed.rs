@@ -46,6 +46,8 @@ pub struct Program {
     /// Each variable's name in the source, or a word that describes a generated one.
     pub var_names: PrimaryMap<VarId, String>,
     pub entries: Vec<Entry>,
+    /// The expressions in which each check that remains in compiled code deserves a warning.
+    pub watched: Vec<Span>,
 }
 
 /// A top-level definition. Each application of a parametric module has definitions of its own.
@@ -243,6 +245,7 @@ pub enum ExpKind {
         text: String,
         body: Box<Exp>,
     },
+    /// A `trace` has a tag: its position, if the source gives no other.
     Attributed(Attr, Box<Exp>),
 }
 

@@ -19,6 +19,8 @@ fn check_files(files: &[(&str, &str)]) -> (Option<Program>, String) {
     };
     let (program, diagnostics) =
         kenaz_sema::check(Path::new(files[0].0), &mut sources, &mut read).unwrap();
+    let alone = kenaz_sema::diagnose(Path::new(files[0].0), &mut Sources::default(), &mut read);
+    assert_eq!(alone.unwrap(), diagnostics);
     (program, diagnostics.iter().map(|it| it.render(&sources, false) + "\n\n").collect())
 }
 
@@ -56,8 +58,10 @@ fn rejected() {
 
 #[test]
 fn warnings_do_not_reject() {
-    let (program, messages) =
-        check_files(&[("main.fut", "def main (x: i32) (_y: bool) : [2]f32 =\n  let z = 1 in ???")]);
+    let text = "def main (x: i32) (_y: bool) : [2]f32 =\n  let z = 1 in ???
+def scalar (x: *i32) = #[sequental] #[for_another_tool] x
+def cases (x: i32) = match x case _ -> 0 case 1 -> 1";
+    let (program, messages) = check_files(&[("main.fut", text)]);
     assert!(program.is_some());
     insta::assert_snapshot!(messages);
 }
@@ -91,13 +95,11 @@ fn broken_imports_are_reported_once() {
 
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
-    assert_eq!(
-        accept("\u{feff}-- sum\r\ndef main (x: i32) =\r\n  x + 1\r\n").entries[0]
-            .signature
-            .result
-            .name,
-        "i32"
-    );
+    let clean = "def main (x: i32) = 1i32 -- one\n\tdef two =\n\tassert (2 > 0) 1 + nothing";
+    let saved = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
+    let [clean, saved] = [clean, &saved].map(|text| check_files(&[("main.fut", text)]).1);
+    assert!(clean.contains("main.fut:1:11") && clean.contains("main.fut:3:21"), "{clean}");
+    assert_eq!(clean, saved);
 }
 
 #[test]

@@ -145,6 +145,20 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// The first token since the one at `first` that starts a line, and no further right than it.
+    fn dedent_since(&self, first: usize) -> Option<Span> {
+        let before = |token: &Token| {
+            let before = &self.text[..token.span.start as usize];
+            &before[before.rfind('\n').map_or(0, |end| end + 1)..]
+        };
+        let column = before(&self.tokens[first]).len();
+        let starts_line = |pair: &&[Token]| {
+            self.text[pair[0].span.end as usize..pair[1].span.start as usize].contains('\n')
+        };
+        let mut starts = self.tokens.get(first..self.position)?.windows(2).filter(starts_line);
+        starts.find(|pair| before(&pair[1]).len() <= column).map(|pair| pair[1].span)
+    }
+
     fn deepen(&mut self) -> Parsed<()> {
         self.depth += 1;
         self.limit_depth(0)

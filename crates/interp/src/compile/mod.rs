@@ -177,7 +177,6 @@ fn equal(left: Code, right: Code) -> Code {
 
 fn trace_label(attr: &Attr) -> Option<String> {
     match attr {
-        Attr::Name(name) if name == "trace" => Some(name.clone()),
         Attr::Compound(name, arguments) if name == "trace" => match arguments.as_slice() {
             [Attr::Name(label)] => Some(label.clone()),
             _ => None,

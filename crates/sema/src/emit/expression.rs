@@ -1,7 +1,7 @@
 //! Writes expressions, other than applications.
 
 use kenaz_base::{Diagnostic, PrimOp, PrimType, Scalar};
-use kenaz_syntax::ast::{Name, RangeKind};
+use kenaz_syntax::ast::{Attr, Name, RangeKind};
 
 use super::shape::Need;
 use super::{Emitter, after, is_atomic, local};
@@ -105,6 +105,10 @@ impl Emitter<'_> {
                 text: self.sources.text(*text).to_string(),
                 body: self.boxed(&children[1])?,
             },
+            Kind::Attributed(Attr::Name(name)) if name == "trace" => {
+                let tag = vec![Attr::Name(self.sources.position(term.span))];
+                ExpKind::Attributed(Attr::Compound(name.clone(), tag), self.boxed(&children[0])?)
+            }
             Kind::Attributed(attr) => ExpKind::Attributed(attr.clone(), self.boxed(&children[0])?),
             Kind::Named(var) => {
                 let value = self.exp(&children[0])?;

@@ -39,6 +39,12 @@ impl Checker<'_> {
             patterns.push(pattern);
             children.push(body);
         }
+        if let Some(general) = patterns.iter().position(|pattern| !pattern.can_fail())
+            && let Some(next) = patterns.get(general + 1)
+        {
+            let warning = Diagnostic::warning(next.span, "this case is never taken");
+            self.warn(warning.label(patterns[general].span, "this one matches every value"));
+        }
         self.join(Kind::Match(patterns.into()), children, since, span)
     }
 

@@ -113,6 +113,8 @@ impl Checker<'_> {
             TypeKind::Unique(inner) => {
                 let inner = self.written_type(inner, anonymous)?;
                 let unique = if matches!(inner.ty, Ty::Prim(_) | Ty::Arrow(_)) {
+                    let warning = Diagnostic::warning(source.span, "this `*` has no effect");
+                    self.warn(warning.help("only what holds an array can be consumed"));
                     Unique::No
                 } else {
                     Unique::Yes

@@ -77,12 +77,14 @@ impl Checker<'_> {
     ) -> Checked<()> {
         for (key, wanted) in &wanted.items {
             let path = format!("{path}{}", key.1);
-            let member = found.items.get(key).map(|item| self.force_item(item.clone()));
+            let member = found.items.get(key).cloned();
+            let member =
+                member.map(|it| if self.skips_values() { it } else { self.force_item(it) });
             match (wanted, &member) {
                 (Item::Module(wanted), Some(Item::Module(found))) => {
                     self.pair_up(&format!("{path}."), wanted, found.clone(), span, pairs)?;
                 }
-                (Item::Value(..), Some(item @ Item::Value(..)))
+                (Item::Value(..), Some(item @ (Item::Value(..) | Item::Deferred(_))))
                 | (Item::Type(_), Some(item @ Item::Type(_))) => {
                     pairs.push(Pair { path, wanted: wanted.clone(), found: item.clone() });
                 }
@@ -121,6 +123,9 @@ impl Checker<'_> {
         match (&pair.wanted, &pair.found) {
             (Item::Value(wanted, _), Item::Value(found, _)) => {
                 self.tables.vars[*wanted].kind = VarKind::Global(Global::Alias(*found));
+            }
+            (Item::Value(wanted, _), Item::Deferred(found)) => {
+                self.tables.vars[*wanted].kind = VarKind::Global(Global::Alias(found.var));
             }
             (Item::Type(wanted), Item::Type(found)) => {
                 let Some(id) = wanted.declares.filter(|id| abstracts.contains(id)) else {
@@ -190,6 +195,7 @@ impl Checker<'_> {
             (Item::Type(wanted), Item::Type(found)) => {
                 self.compare_types(&pair.path, wanted, found, span)
             }
+            (Item::Value(..), _) if self.skips_values() => Ok(()),
             (Item::Value(wanted, wanted_scheme), Item::Value(found, found_scheme)) => {
                 self.adapt_value(&pair.path, (*wanted, wanted_scheme), (*found, found_scheme), span)
             }

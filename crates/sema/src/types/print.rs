@@ -3,7 +3,10 @@
 use kenaz_base::{Diagnostic, PrimType, Span};
 use kenaz_syntax::ast::{Lifting, Literal, Name, RangeKind};
 
-use super::{Arg, Arrow, Mismatch, Outline, Prims, Tables, Ty, Unique, VarKind, is_tuple};
+use super::{
+    Arg, Arrow, Mismatch, Outline, Prims, Tables, Ty, Unique, VarKind, is_tuple, position_of,
+};
+use crate::scope::nearest;
 use crate::term::{IndexForm, Kind, Term};
 use crate::typed::VarId;
 
@@ -226,6 +229,12 @@ impl Printer<'_> {
 
     fn explain_types(&mut self, error: Diagnostic, expected: &Ty, found: &Ty) -> Diagnostic {
         let (a, b) = (self.ty(expected), self.ty(found));
+        if let Some(meant) = self
+            .meant_constructor(expected, found)
+            .or_else(|| self.meant_constructor(found, expected))
+        {
+            return error.help(format!("did you mean `#{meant}`?"));
+        }
         match (expected, found) {
             (Ty::Prim(to), Ty::Prim(from)) if to.is_numeric() && from.is_numeric() => {
                 error.help(format!("`{to}.{from}` converts `{from}` to `{to}`"))
@@ -234,6 +243,16 @@ impl Printer<'_> {
             _ if error.labels[0].text.contains(&format!("`{a}`")) => error,
             _ => error.help(format!("`{a}` and `{b}` do not match")),
         }
+    }
+
+    /// The constructor of `sum` that is nearest to one that `partial` has and it lacks.
+    fn meant_constructor(&self, sum: &Ty, partial: &Ty) -> Option<Name> {
+        let (Ty::Sum(all), Ty::Meta(meta)) = (sum, partial) else { return None };
+        let Outline::Constructors(known) = &self.tables.type_metas[*meta].outline else {
+            return None;
+        };
+        let (unknown, _) = known.iter().find(|(name, _)| position_of(all, name).is_none())?;
+        nearest(unknown, all.iter().map(|(name, _)| name)).cloned()
     }
 
     /// Points at where a size, or the variables in it, came from.

@@ -64,10 +64,13 @@ impl Parser<'_> {
     fn bindings(&mut self) -> Parsed<ExpKind> {
         let mut bindings = Vec::new();
         loop {
-            let keyword = self.advance();
+            let (first, keyword) = (self.position, self.advance());
             bindings.push(self.binding()?);
             if !self.at("let") {
-                self.close(keyword, "in")?;
+                self.close(keyword, "in").map_err(|error| match self.dedent_since(first) {
+                    Some(body) => error.label(body, "perhaps it belongs before this").into(),
+                    None => error,
+                })?;
             }
             if !self.at("let") {
                 return Ok(ExpKind::Let(bindings, self.expression()?.into()));
