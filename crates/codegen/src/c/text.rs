@@ -88,3 +88,33 @@ pub fn failure(
     }
     (string(&(format + &frames(origin, tables, sources))), values)
 }
+
+/// A definition without its own name, and with its variables numbered in the order of their first use.
+pub fn pattern(code: &str, name: &str) -> String {
+    let (mut vars, mut pattern) = (indexmap::IndexSet::new(), String::new());
+    for line in code.lines() {
+        // Whatever may be part of a string stays as it is.
+        let quoted = line.find('"').zip(line.rfind('"')).map_or(0..0, |(open, close)| open..close);
+        let mut at = 0;
+        for piece in line.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
+            let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+            let is_var = word.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+            if quoted.contains(&at) || !is_var && word != name {
+                pattern += piece;
+            } else {
+                pattern += &format!("${}{}", vars.insert_full(word).0, &piece[word.len()..]);
+            }
+            at += piece.len();
+        }
+    }
+    pattern
+}
+
+#[test]
+fn a_pattern_ignores_names_but_not_strings_or_sharing() {
+    let same = |a, b| pattern(a, "task1") == pattern(b, "task2");
+    assert!(same("task1(v1_0, v12, v1)", "task2(v7_0, v3, v7)"));
+    assert!(!same("task1(v1, v2)", "task2(v3, v3)"));
+    assert!(!same(r#"fail("v1", v1)"#, r#"fail("v2", v2)"#));
+    assert!(!same("task10(v1)", "task20(v1)"));
+}

@@ -15,7 +15,7 @@ mod transposed;
 mod vector;
 
 use kenaz_ir::{FunctionId, Level, Memory, SegKind, SegOp, Stmt, Tables, Target, Var};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::c::{Context, Sequential, Writer, emit, emit_open, host_memory, module, text};
 pub use explain::explain;
@@ -32,6 +32,8 @@ pub struct Cpu<'a> {
     out: Writer,
     /// Task functions, which must precede what `out` holds.
     tasks: Writer,
+    /// By their patterns, so that operations which differ only in their variables share a task.
+    task_names: FxHashMap<String, String>,
     /// The targets that the present task writes through pointers to its worker's copy.
     privatised: FxHashSet<Var>,
     uses_vectors: bool,
@@ -66,6 +68,7 @@ impl<'a> Cpu<'a> {
             prefix,
             out: Writer::default(),
             tasks: Writer::default(),
+            task_names: FxHashMap::default(),
             privatised: FxHashSet::default(),
             uses_vectors: false,
             inside_operation: false,

@@ -119,8 +119,12 @@ impl Cpu<'_> {
         chunk(self);
         emit!(self, "return 0;");
         self.out.close();
-        let task = std::mem::replace(&mut self.out, caller);
-        self.tasks.append(&task.finish());
+        let task = std::mem::replace(&mut self.out, caller).finish();
+        let name = self.task_names.entry(text::pattern(&task, &name)).or_insert_with(|| {
+            self.tasks.append(&task);
+            name
+        });
+        let name = name.clone();
         emit!(self, "{name}_captures {name}_given = {{{}}};", values.join(", "));
         format!("thread, {name}, &{name}_given")
     }
