@@ -3,7 +3,9 @@
 
 #include <unistd.h>
 
-// Memory that lasts until the process ends.
+#include "process.c"
+
+// Memory that lasts until the runtime is closed.
 static void *kz_alloc_zeroed(kz_thread *thread, int64_t count, size_t size) {
   void *data = kz_alloc(thread, count, (int64_t)size).data;
   return data ? memset(data, 0, (size_t)count * size) : NULL;
@@ -17,12 +19,8 @@ static kz_value *kz_new_values(kz_thread *thread, int count, const kz_signature 
   return values;
 }
 
-static bool kz_has_no_form(const kz_signature *signature) {
-  return signature->opaque || (signature->element == KZ_UNIT && signature->rank > 0);
-}
-
 static const kz_entry *kz_find_entry(kz_thread *thread, const char *name) {
-  const kz_program *program = thread->runtime->program;
+  const kz_program *program = kz_compiled_program();
   for (int i = 0; i < program->entry_count; i++)
     if (strcmp(program->entries[i].name, name) == 0) return &program->entries[i];
   kz_fail(thread, "There is no entry point `%s`.", name);
@@ -31,43 +29,35 @@ static const kz_entry *kz_find_entry(kz_thread *thread, const char *name) {
   return NULL;
 }
 
-static int kz_check_readable(kz_thread *thread, const kz_entry *entry) {
-  for (int i = 0; i < entry->parameter_count; i++)
-    if (kz_has_no_form(&entry->parameters[i]))
+static int kz_check_readable(kz_thread *thread, const kz_options *options) {
+  const kz_entry *entry = kz_find_entry(thread, options->entry_name);
+  for (int i = 0; entry && i < entry->parameter_count; i++)
+    if (entry->parameters[i].opaque)
       return kz_fail(thread,
                      "Cannot read parameter `%s` of type %s: only scalars and arrays of scalars "
                      "have a text or binary form.\n",
                      entry->parameters[i].name, entry->parameters[i].type_name);
-  return 0;
+  return !entry;
 }
 
 // One entry point with its values. An array that runs consume stays on the host in `given`.
 typedef struct {
+  kz_instance *instance;
   const kz_entry *entry;
   kz_value *given, *arguments, *results;
-} kz_call;
+} kz_runs;
 
 // Makes the array that a run sees. With `keep`, the given one stays as it is for another run.
 static int kz_pass_array(kz_thread *thread, const kz_signature *parameter, kz_value *given,
                          kz_value *argument, bool keep) {
-  const kz_device_hooks *device = thread->runtime->program->device;
   int64_t bytes = kz_array_bytes(parameter, given);
-  if (device) {
-    argument->buffer = device->upload(thread, given->buffer.data, bytes);
-    if (!argument->buffer.block || device->finish(thread)) return 1;
-  } else if (keep) {
-    argument->buffer = kz_alloc(thread, bytes, 1);
-    if (!argument->buffer.block) return 1;
-    memcpy(argument->buffer.data, given->buffer.data, (size_t)bytes);
-  } else {
-    argument->buffer = given->buffer;
-    return 0;
-  }
-  if (!keep) kz_release(thread, given->buffer.block);
-  return 0;
+  argument->buffer = given->buffer;
+  int failed = keep ? kz_fill_new(thread, given->buffer.data, bytes, &argument->buffer)
+                    : kz_place(thread, &argument->buffer, bytes);
+  return failed || kz_space_finish(thread);
 }
 
-static int kz_pass_arguments(kz_thread *thread, kz_call *call, bool first, bool last) {
+static int kz_pass_arguments(kz_thread *thread, kz_runs *call, bool first, bool last) {
   for (int i = 0; i < call->entry->parameter_count; i++) {
     const kz_signature *parameter = &call->entry->parameters[i];
     if (first) call->arguments[i] = call->given[i];
@@ -79,51 +69,41 @@ static int kz_pass_arguments(kz_thread *thread, kz_call *call, bool first, bool 
   return 0;
 }
 
-static void kz_release_results(kz_thread *thread, kz_call *call) {
+static void kz_release_results(kz_thread *thread, kz_runs *call) {
   for (int i = 0; i < call->entry->result_count; i++)
     if (call->entry->results[i].rank > 0) kz_release(thread, call->results[i].buffer.block);
 }
 
-static int kz_run_timed(kz_thread *thread, kz_call *call, const kz_options *options, FILE *times) {
-  const kz_device_hooks *device = thread->runtime->program->device;
-  static kz_profile profile;
+static int kz_run_timed(kz_thread *thread, kz_runs *call, const kz_options *options, FILE *times) {
+  kz_runtime *runtime = thread->runtime;
   for (int64_t first = options->warm_up ? 0 : 1, run = first; run <= options->runs; run++) {
     if (run > first) kz_release_results(thread, call);
     if (kz_pass_arguments(thread, call, run == first, run == options->runs)) return 1;
-    thread->profile = options->profile && run > 0 ? &profile : NULL;
+    runtime->profiling = options->profile && run > 0;
     int64_t start = kz_nanoseconds();
-    if (call->entry->run(thread, call->arguments, call->results)) return 1;
-    if (device && device->finish(thread)) return 1;
+    if (kz_run_entry(thread, call->instance, call->entry, call->arguments, call->results, true))
+      return 1;
     int64_t microseconds = (kz_nanoseconds() - start) / 1000;
     if (times && run > 0) fprintf(times, "%" PRId64 "\n", microseconds);
-    if (thread->runtime->logging)
-      fprintf(stderr, "Ran `%s` on %d threads in %" PRId64 " us, holding %" PRId64 " bytes.\n",
-              call->entry->name, thread->workers, microseconds, thread->runtime->large.held);
   }
-  if (options->profile) kz_print_profile(&profile);
+  if (options->profile) kz_print_profile(&runtime->profile);
   return 0;
 }
 
 static int kz_print_result(kz_thread *thread, const kz_signature *signature, const kz_value *value,
                            bool binary) {
-  const kz_device_hooks *device = thread->runtime->program->device;
-  const void *data = signature->rank > 0 ? value->buffer.data : &value->scalar;
-  kz_buffer copy = {NULL, NULL};
-  if (device && signature->rank > 0) {
-    int64_t bytes = kz_array_bytes(signature, value);
-    data = (copy = kz_alloc(thread, bytes, 1)).data;
-    if (!data || device->download(thread, copy.data, value->buffer, bytes)) return 1;
-  }
+  kz_buffer host;
+  if (kz_fetch(thread, value, signature->rank, kz_array_bytes(signature, value), &host)) return 1;
   (binary ? kz_print_binary : kz_print_text)(stdout, signature->element, signature->rank,
-                                             value->shape, data);
-  kz_release(thread, copy.block);
+                                             value->shape, host.data);
+  kz_release(thread, host.block);
   return 0;
 }
 
-static int kz_print_results(kz_thread *thread, const kz_call *call, bool binary) {
+static int kz_print_results(kz_thread *thread, const kz_runs *call, bool binary) {
   const kz_signature *results = call->entry->results;
   for (int i = 0; i < call->entry->result_count; i++) {
-    if (kz_has_no_form(&results[i])) {
+    if (results[i].opaque) {
       if (!results[i].continued) printf("#<opaque %s>\n", results[i].type_name);
     } else if (results[i].element != KZ_UNIT) {
       if (kz_print_result(thread, &results[i], &call->results[i], binary)) return 1;
@@ -133,18 +113,12 @@ static int kz_print_results(kz_thread *thread, const kz_call *call, bool binary)
   return kz_fail(thread, "Cannot write the results: %s.\n", strerror(errno));
 }
 
-static int kz_cannot_write(kz_thread *thread, const char *path) {
-  return kz_fail(thread, "Cannot write %s: %s.\n", path, strerror(errno));
-}
-
-static int kz_run_entry(kz_thread *thread, const kz_entry *entry, const kz_options *options) {
-  const kz_program *program = thread->runtime->program;
-  kz_call call = {entry, kz_new_values(thread, entry->parameter_count, entry->parameters),
+static int kz_execute(kz_thread *thread, kz_instance *instance, const kz_options *options) {
+  const kz_entry *entry = kz_find_entry(thread, options->entry_name);
+  kz_runs call = {instance, entry, kz_new_values(thread, entry->parameter_count, entry->parameters),
                   kz_new_values(thread, entry->parameter_count, entry->parameters),
                   kz_new_values(thread, entry->result_count, entry->results)};
   if (!call.given || !call.arguments || !call.results) return 1;
-  if (program->initialise && program->initialise(thread)) return 1;
-  if (program->device && program->device->finish(thread)) return 1;
   if (kz_read_arguments(thread, STDIN_FILENO, entry, call.given)) return 1;
   FILE *times = options->times_path ? fopen(options->times_path, "w") : NULL;
   if (options->times_path && !times) return kz_cannot_write(thread, options->times_path);
@@ -153,58 +127,15 @@ static int kz_run_entry(kz_thread *thread, const kz_entry *entry, const kz_optio
   return failed || (!options->quiet && kz_print_results(thread, &call, options->binary));
 }
 
-static int kz_dump_kernels(kz_thread *thread, const char *path) {
-  FILE *file = fopen(path, "w");
-  if (!file) return kz_cannot_write(thread, path);
-  bool failed = fputs(thread->runtime->program->device->source, file) == EOF;
-  return fclose(file) || failed ? kz_cannot_write(thread, path) : 0;
-}
-
-static int kz_execute(kz_thread *thread, int argc, char **argv) {
-  const kz_program *program = thread->runtime->program;
-  kz_options options;
-  if (kz_parse_options(thread, &options, argc, argv)) return 1;
-  if (options.help) return kz_print_help(program, argv[0]), 0;
-  if (options.list_parameters) return kz_print_parameters(program), 0;
-  if (options.dump_path) return kz_dump_kernels(thread, options.dump_path);
-
-  const kz_entry *entry = kz_find_entry(thread, options.entry_name);
-  if (!entry || kz_check_readable(thread, entry)) return 1;
-  if (!(thread->constants = kz_alloc_zeroed(thread, 1, program->constants_size))) return 1;
-  int threads = options.threads > 0 ? (int)options.threads : kz_available_cores();
-  if (kz_start_pool(thread, program->threaded ? threads : 1)) return 1;
-  if (program->device && program->device->open(thread)) return 1;
-  int failed = kz_run_entry(thread, entry, &options);
-  if (program->device) program->device->close(thread);
-  return failed;
-}
-
-typedef struct {
-  kz_thread_state state;
-  kz_runtime runtime;
-  int argc, status;
-  char **argv;
-} kz_process;
-
-static void *kz_main_thread(void *argument) {
-  kz_process *process = argument;
-  kz_mark_stack(&process->state);
-  process->status = kz_execute(&process->state.thread, process->argc, process->argv) != 0;
-  if (process->status) kz_print_failure(&process->state.thread);
-  return NULL;
-}
-
-// The work is done on a thread of our own, whose stack has a known and generous size.
-int kz_main(const kz_program *program, int argc, char **argv) {
-  static kz_process process; // outlives the call, as the workers do
-  process.runtime.program = program;
-  pthread_mutex_init(&process.runtime.large.lock, NULL);
-  process.state.thread = (kz_thread){.runtime = &process.runtime, .workers = 1};
-  process.argc = argc;
-  process.argv = argv;
-  pthread_t handle;
-  int error = kz_spawn(&handle, &process.state, KZ_MAIN_STACK, kz_main_thread, &process);
-  if (error) return fprintf(stderr, "Error: Cannot start a thread: %s.\n", strerror(error)), 1;
-  pthread_join(handle, NULL);
-  return process.status;
+int main(int argc, char **argv) {
+  static const kz_host executable = {
+      "Reads the arguments of an entry point from standard input, and prints its results.\n"
+      "\n"
+      "  -e, --entry-point NAME       run NAME instead of `main`\n"
+      "  -b, --binary-output          print the results in the binary format\n"
+      "  -n, --no-print-result        do not print the results\n"
+      "  -r, --runs N                 run N times, after one run to warm up\n"
+      "  -t, --write-runtime-to FILE  write the microseconds of each run to FILE\n",
+      "bnhe:t:DLPr:", kz_check_readable, kz_execute};
+  return kz_main(&executable, argc, argv);
 }

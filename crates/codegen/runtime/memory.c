@@ -30,10 +30,25 @@ static kz_block *kz_new_block(void *memory, size_t offset, int size_class) {
   return block;
 }
 
-static kz_block *kz_new_small(int size_class) {
+static __attribute__((noinline)) kz_block *kz_new_small(kz_large_pool *pool, int size_class) {
   void *memory;
   size_t bytes = KZ_CACHE_LINE + (size_t)kz_class_capacity(size_class);
-  return posix_memalign(&memory, KZ_CACHE_LINE, bytes) ? NULL : kz_new_block(memory, 0, size_class);
+  if (posix_memalign(&memory, KZ_CACHE_LINE, bytes)) return NULL;
+  kz_block *block = kz_new_block(memory, 0, size_class);
+  pthread_mutex_lock(&pool->lock);
+  bool listed = kz_make_room(&pool->ledger);
+  if (listed) kz_list(&pool->ledger, block), pool->small_held += block->capacity;
+  if (pool->small_held > pool->small_peak) pool->small_peak = pool->small_held;
+  pthread_mutex_unlock(&pool->lock);
+  return listed ? block : (free(memory), NULL);
+}
+
+static __attribute__((noinline)) void kz_free_small(kz_large_pool *pool, kz_block *block) {
+  pthread_mutex_lock(&pool->lock);
+  kz_unlist(&pool->ledger, block);
+  pool->small_held -= block->capacity;
+  pthread_mutex_unlock(&pool->lock);
+  free(block->memory);
 }
 
 // Maps `bytes`, from the border of a huge page if they can fill one.
@@ -55,11 +70,13 @@ static void *kz_map(size_t bytes) {
 // Blocks start at staggered offsets, or equal indices of all arrays would share a cache set.
 static kz_block *kz_new_large(kz_large_pool *pool, int size_class) {
   int64_t capacity = kz_class_capacity(size_class);
-  void *memory = kz_map((size_t)capacity + KZ_STAGGER_BYTES);
+  void *memory = kz_make_room(&pool->ledger) ? kz_map((size_t)capacity + KZ_STAGGER_BYTES) : NULL;
   if (!memory) return NULL;
   pool->held += capacity;
   size_t offset = pool->blocks_made++ * 73 * KZ_CACHE_LINE % (KZ_STAGGER_BYTES / 2);
-  return kz_new_block(memory, offset, size_class);
+  kz_block *block = kz_new_block(memory, offset, size_class);
+  kz_list(&pool->ledger, block);
+  return block;
 }
 
 static kz_block *kz_take_free(kz_large_pool *pool, int from_class, int to_class) {
@@ -75,6 +92,7 @@ static void kz_shrink(kz_large_pool *pool, int64_t limit) {
   kz_block *block;
   while (pool->held > limit && (block = kz_take_free(pool, KZ_SMALL_CLASSES, KZ_CLASSES))) {
     pool->held -= block->capacity;
+    kz_unlist(&pool->ledger, block);
     munmap(block->memory, (size_t)block->capacity + KZ_STAGGER_BYTES);
   }
 }
@@ -117,7 +135,7 @@ static inline kz_block *kz_alloc_block(kz_thread_state *state, int64_t bytes) {
   int size_class = kz_size_class(bytes);
   if (size_class >= KZ_SMALL_CLASSES) return kz_alloc_large(&state->thread.runtime->large, bytes);
   kz_block *block = state->free[size_class];
-  if (!block) return kz_new_small(size_class);
+  if (!block) return kz_new_small(&state->thread.runtime->large, size_class);
   state->free[size_class] = block->next;
   state->free_bytes -= KZ_CACHE_LINE + block->capacity;
   return block;
@@ -132,7 +150,26 @@ kz_buffer kz_alloc(kz_thread *thread, int64_t count, int64_t element_size) {
     return (kz_buffer){NULL, NULL};
   }
   block->references = 1;
+  block->turn = kz_state(thread)->turn;
   return (kz_buffer){block, (char *)block + KZ_CACHE_LINE};
+}
+
+static int kz_track(kz_thread *thread, kz_block *block) {
+  kz_large_pool *pool = &thread->runtime->large;
+  block->turn = kz_state(thread)->turn;
+  pthread_mutex_lock(&pool->lock);
+  bool listed = kz_make_room(&pool->ledger);
+  if (listed) kz_list(&pool->ledger, block);
+  pthread_mutex_unlock(&pool->lock);
+  return listed ? 0 : (block->release(thread, block), kz_out_of_memory(thread));
+}
+
+static __attribute__((noinline)) void kz_untrack(kz_thread *thread, kz_block *block) {
+  kz_large_pool *pool = &thread->runtime->large;
+  pthread_mutex_lock(&pool->lock);
+  kz_unlist(&pool->ledger, block);
+  pthread_mutex_unlock(&pool->lock);
+  block->release(thread, block);
 }
 
 void kz_retain(kz_block *block) {
@@ -143,14 +180,34 @@ void kz_release(kz_thread *thread, kz_block *block) {
   if (!block || --block->references > 0) return;
   kz_thread_state *state = kz_state(thread);
   if (block->release) {
-    block->release(thread, block);
+    kz_untrack(thread, block);
   } else if (block->size_class >= KZ_SMALL_CLASSES) {
     kz_release_large(&thread->runtime->large, block);
   } else if (state->free_bytes > KZ_THREAD_FREE_BYTES && state->free[block->size_class]) {
-    free(block->memory);
+    kz_free_small(&thread->runtime->large, block);
   } else {
     block->next = state->free[block->size_class];
     state->free[block->size_class] = block;
     state->free_bytes += KZ_CACHE_LINE + block->capacity;
   }
+}
+
+// Releases the blocks of a turn, whatever their references. No worker is running.
+static void kz_release_turn(kz_thread *thread, uint64_t turn) {
+  kz_ledger *ledger = &thread->runtime->large.ledger;
+  for (int i = ledger->count - 1; i >= 0; i--) {
+    kz_block *block = ledger->blocks[i];
+    bool chosen = turn == KZ_EVERY_TURN ? block->turn != KZ_NO_TURN : block->turn == turn;
+    if (chosen && block->references > 0) block->references = 1, kz_release(thread, block);
+  }
+}
+
+// Gives every free block back to the system. There are no workers, which have lists of their own.
+static void kz_free_unused(kz_thread *thread) {
+  kz_large_pool *pool = &thread->runtime->large;
+  kz_shrink(pool, 0);
+  for (int i = pool->ledger.count - 1; i >= 0; i--)
+    if (pool->ledger.blocks[i]->references == 0) kz_free_small(pool, pool->ledger.blocks[i]);
+  memset(kz_state(thread)->free, 0, sizeof kz_state(thread)->free);
+  kz_state(thread)->free_bytes = 0;
 }

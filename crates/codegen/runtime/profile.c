@@ -3,16 +3,6 @@
 
 #include <time.h>
 
-typedef struct {
-  const char *site; // a string literal, so its address tells it from others quickly
-  int64_t runs, nanoseconds, bytes;
-} kz_profile_row;
-
-struct kz_profile {
-  kz_profile_row *rows;
-  int count;
-};
-
 int64_t kz_nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -39,7 +29,7 @@ static int kz_slowest_first(const void *a, const void *b) {
   return (left->nanoseconds < right->nanoseconds) - (left->nanoseconds > right->nanoseconds);
 }
 
-static void kz_print_profile(kz_profile *profile) {
+static inline void kz_print_profile(kz_profile *profile) {
   if (profile->count) qsort(profile->rows, profile->count, sizeof *profile->rows, kz_slowest_first);
   fprintf(stderr, "%12s %10s %14s  %s\n", "time (us)", "runs", "bytes", "where");
   for (const kz_profile_row *row = profile->rows; row < profile->rows + profile->count; row++)

@@ -9,6 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// A library, which is one file, makes this `static`.
+#ifndef KZ_API
+#define KZ_API
+#endif
+
 typedef struct kz_runtime kz_runtime; // the threads, the allocator and the device
 typedef struct kz_block kz_block;     // a reference-counted piece of host or device memory
 typedef struct kz_profile kz_profile;
@@ -19,15 +24,15 @@ typedef struct kz_thread {
   void *constants;         // the program's top-level values: `constants_size` zeroed bytes
   const char *stack_limit; // a recursive function fails when its frame lies below this
   int workers;             // threads that an operation may use; 1 inside a parallel one
-  kz_profile *profile;     // with `-P`, on the main thread outside any operation; else NULL
+  kz_profile *profile;     // when profiling, on the calling thread outside any operation; else NULL
 } kz_thread;
 
 // Failures
 
 #define KZ_COLD_FORMAT __attribute__((cold, format(printf, 2, 3)))
-int kz_fail(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
+KZ_API int kz_fail(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
 // Adds text, such as a caller's position, to the failure that is on its way out.
-int kz_fail_more(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
+KZ_API int kz_fail_more(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
 
 // Memory
 
@@ -35,7 +40,7 @@ int kz_fail_more(kz_thread *thread, const char *format, ...) KZ_COLD_FORMAT;
 // A parallel task borrows what it did not allocate, so the counts need no atomics.
 typedef struct {
   kz_block *block;
-  void *data; // on the host, aligned to 64 bytes; on a device, the driver's handle
+  void *data; // on the host, aligned only for its elements; on a device, the driver's handle
 } kz_buffer;
 
 // The product of two sizes, or INT64_MAX where that overflows.
@@ -44,10 +49,10 @@ static inline int64_t kz_count(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
-// Host memory, with one reference. On failure `block` is NULL.
-kz_buffer kz_alloc(kz_thread *thread, int64_t count, int64_t element_size);
-void kz_retain(kz_block *block);
-void kz_release(kz_thread *thread, kz_block *block);
+// Host memory, aligned to 64 bytes, with one reference. On failure `block` is NULL.
+KZ_API kz_buffer kz_alloc(kz_thread *thread, int64_t count, int64_t element_size);
+KZ_API void kz_retain(kz_block *block);
+KZ_API void kz_release(kz_thread *thread, kz_block *block);
 
 // Threads
 
@@ -58,23 +63,24 @@ typedef int (*kz_task)(kz_thread *thread, const void *captured, int64_t chunk, i
 // starts on its own contiguous share, so that it meets the same data in every round of a loop, and
 // then takes from the others. With one worker, the chunks run in order and `thread->workers` stays
 // as it is. Of several failures, that of the lowest chunk is kept.
-int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks, int workers);
+KZ_API int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                       int workers);
 
 // Likewise, but chunks are claimed in rising order, so that one may wait for the one before it.
-int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
-                         int workers);
+KZ_API int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured,
+                                int64_t chunks, int workers);
 // Waits until `*turn` is `chunk`. Fails if an earlier chunk has failed.
-int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk);
+KZ_API int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk);
 static inline void kz_pass_turn(int64_t *turn, int64_t chunk) {
   __atomic_store_n(turn, chunk + 1, __ATOMIC_RELEASE);
 }
 
 // Profiling
 
-int64_t kz_nanoseconds(void);
+KZ_API int64_t kz_nanoseconds(void);
 // Adds to the row of a source position, which must be a string that lasts.
-void kz_profile_add(kz_profile *profile, const char *site, int64_t runs, int64_t nanoseconds,
-                    int64_t bytes);
+KZ_API void kz_profile_add(kz_profile *profile, const char *site, int64_t runs, int64_t nanoseconds,
+                           int64_t bytes);
 
 typedef struct {
   kz_profile *profile;
@@ -133,16 +139,10 @@ typedef struct {
   int (*run)(kz_thread *thread, const kz_value *arguments, kz_value *results);
 } kz_entry;
 
-// A GPU back end's hooks, through which the rest of the runtime handles device memory.
+// A tuning parameter.
 typedef struct {
-  const char *dump_option; // "dump-cuda" or "dump-opencl"
-  const char *source;      // the kernels' text
-  int (*open)(kz_thread *thread);
-  void (*close)(kz_thread *thread);
-  kz_buffer (*upload)(kz_thread *thread, const void *data, int64_t bytes);
-  int (*download)(kz_thread *thread, void *data, kz_buffer buffer, int64_t bytes);
-  int (*finish)(kz_thread *thread); // waits for the device, and reports a failed check
-} kz_device_hooks;
+  const char *name, *class_name;
+} kz_parameter;
 
 typedef struct {
   int entry_count;
@@ -150,18 +150,19 @@ typedef struct {
   size_t constants_size;
   int (*initialise)(kz_thread *thread); // computes the constants
   bool threaded;
-  const kz_device_hooks *device; // NULL on the CPU; otherwise arrays live on the device
-  const char *const *tuning_names; // the program's own parameters, ended by NULL; or NULL
+  const void *module; // NULL on the CPU; otherwise a `kz_module`, and arrays live on the device
+  int parameter_count;
+  const kz_parameter *parameters;
 } kz_program;
 
+// Generated code defines this.
+KZ_API const kz_program *kz_compiled_program(void);
+
 // What `--param` or `--tuning` has set `name` to, or else `otherwise`.
-int64_t kz_tuning(kz_thread *thread, const char *name, int64_t otherwise);
+KZ_API int64_t kz_tuning(kz_thread *thread, const char *name, int64_t otherwise);
 
 // Prints a scalar, or an array in host memory, to standard error after `label`.
-void kz_trace(const char *label, kz_element element, int rank, const int64_t *shape,
-              const void *data);
-
-// An executable's whole `main`.
-int kz_main(const kz_program *program, int argc, char **argv);
+KZ_API void kz_trace(const char *label, kz_element element, int rank, const int64_t *shape,
+                     const void *data);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
   pthread_mutex_t lock;
   pthread_cond_t wake;
   int index;
+  pthread_t handle;
   kz_thread_state state KZ_OWN_LINE;
 } kz_worker;
 
@@ -34,7 +35,10 @@ typedef struct {
 struct kz_pool {
   kz_task task;
   const void *captured;
-  int shares;
+  void *constants;
+  uint64_t turn;
+  int shares, size;
+  bool stopping;
   int64_t failed_chunk; // the lowest, or INT64_MAX
   pthread_mutex_t failure_lock;
   kz_worker workers[];
@@ -84,6 +88,7 @@ static bool kz_answer_offer(kz_worker *worker, int status) {
 static void kz_copy_failure(kz_thread_state *to, const kz_thread_state *from) {
   memcpy(to->message, from->message, from->message_length + 1);
   to->message_length = from->message_length;
+  to->status = from->status;
 }
 
 static void kz_keep_failure(kz_pool *pool, kz_thread *thread, int64_t chunk) {
@@ -120,6 +125,8 @@ static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, 
   kz_pool *pool = thread->runtime->pool;
   pool->task = task;
   pool->captured = captured;
+  pool->constants = thread->constants;
+  pool->turn = kz_state(thread)->turn;
   pool->shares = in_order ? 1 : workers;
   int64_t start = 0, each = chunks / pool->shares, extra = chunks % pool->shares;
   for (int i = 0; i < pool->shares; i++) {
@@ -161,13 +168,12 @@ int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk) {
 }
 
 // Starts a thread with as much of `wanted` for a stack as the system grants. Returns an `errno`.
-static int kz_spawn(pthread_t *handle, kz_thread_state *state, size_t wanted, void *(*run)(void *),
-                    void *argument) {
+static int kz_spawn(pthread_t *handle, size_t wanted, void *(*run)(void *), void *argument) {
   int error = 0;
-  for (state->stack_size = wanted; state->stack_size >= KZ_LEAST_STACK; state->stack_size /= 2) {
+  for (size_t size = wanted; size >= KZ_LEAST_STACK; size /= 2) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, state->stack_size);
+    pthread_attr_setstacksize(&attributes, size);
     error = pthread_create(handle, &attributes, run, argument);
     pthread_attr_destroy(&attributes);
     if (!error) break;
@@ -175,24 +181,20 @@ static int kz_spawn(pthread_t *handle, kz_thread_state *state, size_t wanted, vo
   return error;
 }
 
-// Called first on a new thread. The reserve is for the frames that do not check the limit.
-static void kz_mark_stack(kz_thread_state *state) {
-  uintptr_t top = (uintptr_t)__builtin_frame_address(0);
-  state->thread.stack_limit = (const char *)(top - state->stack_size / 8 * 7);
-}
-
 static void *kz_serve(void *argument) {
   kz_worker *self = argument;
   kz_pool *pool = self->state.thread.runtime->pool;
-  kz_mark_stack(&self->state);
+  self->state.thread.stack_limit = kz_stack_limit();
   for (;;) {
     kz_await_status(self, self, KZ_OFFERED);
     if (!kz_answer_offer(self, KZ_WORKING)) continue;
+    if (pool->stopping) return NULL;
+    self->state.thread.constants = pool->constants;
+    self->state.turn = pool->turn;
     kz_work(pool, &self->state.thread, self->index);
     KZ_STORE(self->status, KZ_IDLE);
     kz_wake(&pool->workers[0]);
   }
-  return NULL;
 }
 
 static int kz_available_cores(void) {
@@ -204,8 +206,9 @@ static int kz_available_cores(void) {
   return online > 0 ? (int)online : 1;
 }
 
-// Gives `thread` a pool of `count` workers, itself included, or of as many as can be started.
-static int kz_start_pool(kz_thread *thread, int count) {
+// Gives the runtime its workers, the caller included, or as many as can be started.
+static int kz_start_pool(kz_thread *thread) {
+  int count = thread->runtime->threads > 0 ? thread->runtime->threads : kz_available_cores();
   void *memory;
   size_t bytes = sizeof(kz_pool) + (size_t)count * sizeof(kz_worker);
   if (posix_memalign(&memory, KZ_CACHE_LINE, bytes))
@@ -218,12 +221,28 @@ static int kz_start_pool(kz_thread *thread, int count) {
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->wake, NULL);
     worker->index = i;
-    worker->state.thread = (kz_thread){thread->runtime, thread->constants, NULL, 1, NULL};
-    if (i == 0) continue;
-    pthread_t handle;
-    if (kz_spawn(&handle, &worker->state, KZ_WORKER_STACK, kz_serve, worker)) break;
-    pthread_detach(handle);
-    thread->workers = i + 1;
+    worker->state.thread = (kz_thread){.runtime = thread->runtime, .workers = 1};
+    if (i > 0 && kz_spawn(&worker->handle, KZ_WORKER_STACK, kz_serve, worker)) break;
+    pool->size = i + 1;
   }
   return 0;
+}
+
+// The workers' free blocks stay in the ledger until the runtime is trimmed.
+static void kz_stop_pool(kz_runtime *runtime) {
+  kz_pool *pool = runtime->pool;
+  if (!pool) return;
+  pool->stopping = true;
+  for (int i = 1; i < pool->size; i++) {
+    KZ_STORE(pool->workers[i].status, KZ_OFFERED);
+    kz_wake(&pool->workers[i]);
+  }
+  for (int i = 1; i < pool->size; i++) pthread_join(pool->workers[i].handle, NULL);
+  for (int i = 0; i < pool->size; i++) {
+    pthread_mutex_destroy(&pool->workers[i].lock);
+    pthread_cond_destroy(&pool->workers[i].wake);
+  }
+  pthread_mutex_destroy(&pool->failure_lock);
+  free(pool);
+  runtime->pool = NULL;
 }

@@ -58,7 +58,7 @@ static void kz_print_text(FILE *out, kz_element element, int rank, const int64_t
 }
 
 // The format is little-endian, like every processor that we run on.
-static void kz_print_binary(FILE *out, kz_element element, int rank, const int64_t *shape,
+static inline void kz_print_binary(FILE *out, kz_element element, int rank, const int64_t *shape,
                             const void *data) {
   fprintf(out, "b%c%c%4s", 2, rank, kz_elements[element].name);
   fwrite(shape, sizeof *shape, (size_t)rank, out);

@@ -345,9 +345,12 @@ static int kz_read_value(kz_reader *in, kz_value *value) {
 }
 
 // Reads every argument into host memory. A terminal is not read further than that.
-static int kz_read_arguments(kz_thread *thread, int descriptor, const kz_entry *entry,
-                             kz_value *arguments) {
-  if (entry->parameter_count == 0) return 0;
+static inline int kz_read_arguments(kz_thread *thread, int descriptor, const kz_entry *entry,
+                                    kz_value *arguments) {
+  bool takes_input = false;
+  for (int i = 0; i < entry->parameter_count; i++)
+    takes_input |= entry->parameters[i].element != KZ_UNIT;
+  if (!takes_input) return 0;
   kz_reader in = {.thread = thread, .descriptor = descriptor, .line = 1, .column = 1};
   if (kz_looking_at(&in, "\xef\xbb\xbf")) in.at += 3;
   for (int i = 0; i < entry->parameter_count; i++) {

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
-    let sources = ["runtime/runtime.c", "tests/c/runtime_program.c"].map(Path::new);
-    support::compile("runtime", &sources, &["-O2"])
+    support::compile("runtime", &[Path::new("tests/c/runtime_program.c")], &["-O2"])
 });
 
 fn prints(options: &[&str], input: impl AsRef<[u8]>) -> String {

@@ -1,4 +1,4 @@
-//! The frame of a host program: its constants, functions, entry points and `main`.
+//! The frame of a host program: its constants, functions and entry points.
 
 use kenaz_base::{Leaf, PrimType};
 use kenaz_ir::{Entry, Function, FunctionId, Op, Program, Var, VarSet};
@@ -57,8 +57,8 @@ pub fn function<'a>(code: &mut impl Sequential<'a>, id: FunctionId) {
     code.out().close();
 }
 
-/// Every function, then the initialiser of the constants, the entry points and `main`. `fields` are
-/// further designated initialisers of the `kz_program`.
+/// Every function, then the initialiser of the constants, the entry points and the `kz_program`.
+/// `fields` are further designated initialisers of that.
 pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     let program = code.context().program;
     program.functions.keys().for_each(|&id| function(code, id));
@@ -78,21 +78,27 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     program.entries.iter().enumerate().for_each(|(n, entry)| entry_row(out, n, entry));
     emit!(out, "{{0}}");
     out.close_with(";");
-    out.open("\nint main(int argc, char **argv)");
-    emit!(out, "static const char *const tuning_names[] = {{{}NULL}};", tuning_names(program));
+    out.open("\nconst kz_program *kz_compiled_program(void)");
+    let parameters = tuning_parameters(program);
+    out.open("static const kz_parameter parameters[] =");
+    for (name, class) in &parameters {
+        emit!(out, "{{{}, {}}},", text::string(name), text::string(class));
+    }
+    emit!(out, "{{0}}");
+    out.close_with(";");
     out.open("static const kz_program program =");
-    emit!(out, ".tuning_names = tuning_names,");
+    emit!(out, ".parameter_count = {}, .parameters = parameters,", parameters.len());
     emit!(out, ".entry_count = {}, .entries = entries,", program.entries.len());
     emit!(out, ".constants_size = sizeof(kz_constants), .initialise = initialise, {fields}");
     out.close_with(";");
-    emit!(out, "return kz_main(&program, argc, argv);");
+    emit!(out, "return &program;");
     out.close();
 }
 
-/// Each as a C string, followed by a comma.
-fn tuning_names(program: &Program) -> String {
+/// The name and the class of each.
+pub fn tuning_parameters(program: &Program) -> Vec<(String, String)> {
     let names = program.constants.iter().filter_map(|stmt| match &stmt.op {
-        Op::Tuning(name, _) => Some(text::string(name) + ", "),
+        Op::Tuning(name, _) => Some((name.to_string(), "user".to_string())),
         _ => None,
     });
     names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()

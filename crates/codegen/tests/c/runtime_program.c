@@ -1,5 +1,7 @@
 // A program written as generated code would be, whose entry points exercise the runtime.
-#include "runtime.h"
+#include "runtime.c"
+#include "host_space.c"
+#include "main.c"
 
 #include <sys/resource.h>
 
@@ -88,13 +90,16 @@ ENTRY(churn) {
 #define NUMBERS SIGNATURES({"a", "i64", KZ_I64}, {"b", "i64", KZ_I64})
 #define CONSUMED SIGNATURES({"xs", "*[]i64", KZ_I64, 1, true})
 
-int main(int argc, char **argv) {
-  const kz_entry entries[] = {{"main", 3, 3, ECHOED, ECHOED, echo},
-                              {"increment", 1, 1, CONSUMED, CONSUMED, increment},
-                              {"tuned", 0, 1, NULL, NUMBERS, tuned},
-                              {"sums", 2, 2, NUMBERS, NUMBERS, sums},
-                              {"churn", 1, 1, NUMBERS, NUMBERS, churn}};
-  const char *const tuning_names[] = {"knob", NULL};
-  kz_program program = {5, entries, .threaded = true, .tuning_names = tuning_names};
-  return kz_main(&program, argc, argv);
+static int initialise(kz_thread *thread) { return 0; }
+
+static const kz_entry entries[] = {{"main", 3, 3, ECHOED, ECHOED, echo},
+                                   {"increment", 1, 1, CONSUMED, CONSUMED, increment},
+                                   {"tuned", 0, 1, NULL, NUMBERS, tuned},
+                                   {"sums", 2, 2, NUMBERS, NUMBERS, sums},
+                                   {"churn", 1, 1, NUMBERS, NUMBERS, churn}};
+
+const kz_program *kz_compiled_program(void) {
+  static const kz_parameter knob = {"knob", "user"};
+  static const kz_program program = {5, entries, 0, initialise, true, NULL, 1, &knob};
+  return &program;
 }
