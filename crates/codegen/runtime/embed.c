@@ -74,6 +74,8 @@ void kz_trim(kz_runtime *runtime) {
   kz_stop_pool(runtime);
   kz_space_trim(thread);
   kz_free_unused(thread);
+  runtime->large.peak = runtime->large.wanted;
+  runtime->large.small_peak = runtime->large.small_held;
   kz_leave(thread, 0, NULL);
 }
 

@@ -51,6 +51,10 @@ static int kz_set_parameter(kz_thread *thread, kz_options *options, char *assign
   return 0;
 }
 
+static char *kz_skip_byte_order_mark(char *line) {
+  return line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+}
+
 static int kz_read_tuning(kz_thread *thread, kz_options *options, const char *path) {
   FILE *file = fopen(path, "r");
   if (!file) return kz_fail(thread, "Cannot read %s: %s.\n", path, strerror(errno));
@@ -58,7 +62,7 @@ static int kz_read_tuning(kz_thread *thread, kz_options *options, const char *pa
   size_t capacity = 0;
   int failed = 0;
   for (int number = 1; !failed && getline(&line, &capacity, file) >= 0; number++) {
-    char *text = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *text = kz_skip_byte_order_mark(line);
     text += strspn(text, " \t");
     text[strcspn(text, "\r\n")] = 0;
     if (*text && kz_set_parameter(thread, options, text))

@@ -344,6 +344,11 @@ static int kz_read_value(kz_reader *in, kz_value *value) {
   return in->parameter->rank == 0 ? kz_read_scalar(in, value) : kz_read_text_array(in, value);
 }
 
+static void kz_start_reading(kz_reader *in, kz_thread *thread, int descriptor) {
+  *in = (kz_reader){.thread = thread, .descriptor = descriptor, .line = 1, .column = 1};
+  if (kz_looking_at(in, "\xef\xbb\xbf")) in->at += 3;
+}
+
 // Reads every argument into host memory. A terminal is not read further than that.
 static inline int kz_read_arguments(kz_thread *thread, int descriptor, const kz_entry *entry,
                                     kz_value *arguments) {
@@ -351,8 +356,8 @@ static inline int kz_read_arguments(kz_thread *thread, int descriptor, const kz_
   for (int i = 0; i < entry->parameter_count; i++)
     takes_input |= entry->parameters[i].element != KZ_UNIT;
   if (!takes_input) return 0;
-  kz_reader in = {.thread = thread, .descriptor = descriptor, .line = 1, .column = 1};
-  if (kz_looking_at(&in, "\xef\xbb\xbf")) in.at += 3;
+  kz_reader in;
+  kz_start_reading(&in, thread, descriptor);
   for (int i = 0; i < entry->parameter_count; i++) {
     in.parameter = &entry->parameters[i];
     if (kz_read_value(&in, &arguments[i])) return 1;
