@@ -27,10 +27,7 @@ static void kz_print_event(FILE *out, const kz_profile_row *row) {
 // Each event is reported once.
 static int kz_report_to(kz_thread *thread, FILE *out) {
   kz_runtime *runtime = thread->runtime;
-  thread->profile = &runtime->profile;
-  int failed = kz_space_finish(thread);
-  thread->profile = NULL;
-  if (failed) return 1;
+  if (kz_space_finish(thread)) return 1;
   fprintf(out, "{\"memory\":{\"default space\":%" PRId64,
           runtime->large.peak + runtime->large.small_peak);
   if (runtime->device) fprintf(out, ",\"space 'device'\":%" PRId64, kz_device_peak(thread));
