@@ -2,33 +2,90 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Instant;
 
-use clap::Args;
-use kenaz_driver::{Backend, Error, Options};
+use clap::{Args, ValueEnum};
+use kenaz_driver::{Abi, Backend, Error, Library, Options};
 
 use crate::arguments::Source;
 use crate::{load, warn};
 
 #[derive(Args)]
+#[command(infer_long_args = true, args_override_self = true)]
 pub struct Compile {
     #[command(flatten)]
     pub source: Source,
-    /// Where to put the executable [default: FILE without its extension]
+    /// Where to put the result [default: FILE without its extension]
     #[arg(short)]
     pub output: Option<PathBuf>,
+    /// Make an executable, which is the default
+    #[arg(long, overrides_with_all = ["library", "server"])]
+    pub executable: bool,
+    /// Make OUTPUT.c, OUTPUT.h and OUTPUT.json, with Futhark's C API
+    #[arg(long, overrides_with = "server")]
+    pub library: bool,
+    /// Make an executable that speaks Futhark's server protocol
+    #[arg(long)]
+    pub server: bool,
+    /// The version of Futhark whose C signatures and stored values are wanted
+    #[arg(long, env = "KENAZ_ABI", default_value = "0.27", value_name = "VERSION")]
+    pub abi: AbiName,
     /// Keep the checks that #[unsafe] would omit
     #[arg(long)]
     pub safe: bool,
+    /// Say how long each step takes
+    #[arg(short, long)]
+    pub verbose: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum AbiName {
+    #[value(name = "0.25")]
+    Old,
+    #[value(name = "0.27")]
+    Present,
+}
+
+impl From<AbiName> for Abi {
+    fn from(name: AbiName) -> Abi {
+        match name {
+            AbiName::Old => Abi::V0_25,
+            AbiName::Present => Abi::V0_27,
+        }
+    }
+}
+
+const LIBRARY_EXTENSIONS: [&str; 3] = ["h", "c", "json"];
+
 pub fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {
-    let Compile { source, output, safe } = request;
+    let (source, abi, start) = (&request.source, request.abi.into(), Instant::now());
+    let report = |step: &str| {
+        if request.verbose {
+            eprintln!("[{:7.3} s] {step}", start.elapsed().as_secs_f64());
+        }
+    };
     let program = load(source)?;
-    let output = output.clone().unwrap_or_else(|| source.file.with_extension(""));
-    check_output(&output, &source.file)?;
-    let compiled = program.compile(Options { backend, safe: *safe })?;
+    report("Checked the program.");
+    let output = request.output.clone().unwrap_or_else(|| source.file.with_extension(""));
+    let outputs = match request.library {
+        true => LIBRARY_EXTENSIONS.map(|extension| output.with_added_extension(extension)).to_vec(),
+        false => vec![output],
+    };
+    outputs.iter().try_for_each(|output| check_output(output, &source.file))?;
+    let compiled = program.compile(Options { backend, safe: request.safe })?;
     warn(source, compiled.warnings())?;
-    compiled.write_executable(&output)?;
+    report("Generated C.");
+    if request.library {
+        let Library { header, source, manifest } = compiled.library(abi);
+        for (path, text) in outputs.iter().zip([header, source, manifest]) {
+            std::fs::write(path, text).map_err(Error::file("write", path))?;
+        }
+    } else if request.server {
+        compiled.write_server(abi, &outputs[0])?;
+    } else {
+        compiled.write_executable(&outputs[0])?;
+    }
+    outputs.iter().for_each(|path| report(&format!("Wrote {}.", path.display())));
     Ok(ExitCode::SUCCESS)
 }
 

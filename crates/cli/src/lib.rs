@@ -115,7 +115,7 @@ fn dev(request: &Dev) -> Result<ExitCode, Error> {
         (None, _) => {
             let compiled = program.compile(options)?;
             let kernels = compiled.kernels().filter(|_| request.kernels);
-            print(kernels.unwrap_or(compiled.c_source()).as_bytes())?;
+            print(kernels.map_or_else(|| compiled.c_source(), String::from).as_bytes())?;
         }
     }
     Ok(ExitCode::SUCCESS)

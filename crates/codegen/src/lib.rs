@@ -3,11 +3,14 @@
 mod c;
 mod cpu;
 mod gpu;
+mod library;
 mod plan;
 mod runtime_files;
 
-use kenaz_base::{Diagnostic, Sources};
+use kenaz_base::{Diagnostic, Signature, Sources};
 use kenaz_ir::Program;
+
+pub use library::{Abi, Library};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -22,16 +25,80 @@ impl Backend {
     pub fn is_gpu(self) -> bool {
         matches!(self, Backend::Cuda | Backend::Hip | Backend::OpenCl)
     }
+
+    /// As on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Backend::C => "c",
+            Backend::Multicore => "multicore",
+            Backend::Cuda => "cuda",
+            Backend::Hip => "hip",
+            Backend::OpenCl => "opencl",
+        }
+    }
+
+    fn runtime_files(self) -> [&'static str; 2] {
+        let space = match self {
+            Backend::C | Backend::Multicore => "host_space.c",
+            Backend::Cuda => "gpu/cuda.c",
+            Backend::Hip => "gpu/hip.c",
+            Backend::OpenCl => "gpu/opencl.c",
+        };
+        ["runtime.c", space]
+    }
 }
 
-/// Two translation units, which link into an executable.
+/// What calls a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Host {
+    /// Another program, through `embed.h`.
+    Embedder,
+    Executable,
+    Server(Abi),
+}
+
+/// A program in C. With the runtime, it makes two translation units.
 pub struct Generated {
-    pub program: String,
-    /// The same for every program of a back end.
-    pub runtime: String,
-    /// The text that `program` compiles for its device.
+    backend: Backend,
+    headers: Vec<&'static str>,
+    code: String,
+    signatures: Vec<Signature>,
+    /// The name and the class of each tuning parameter.
+    tuning: Vec<(String, String)>,
+    /// The text that the program compiles for its device.
     pub kernels: Option<String>,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Generated {
+    /// It defines `kz_compiled_program`.
+    pub fn program(&self, host: Host) -> String {
+        let program = runtime_files::join(&self.headers) + &self.code;
+        if let Host::Server(abi) = host { program + &self.tables(abi) } else { program }
+    }
+
+    pub fn runtime(&self, host: Host) -> String {
+        runtime(self.backend, host)
+    }
+}
+
+/// The same for every program of a back end.
+pub fn runtime(backend: Backend, host: Host) -> String {
+    let main = match host {
+        Host::Embedder => None,
+        Host::Executable => Some("main.c"),
+        Host::Server(_) => Some("server/main.c"),
+    };
+    runtime_files::join(&backend.runtime_files().into_iter().chain(main).collect::<Vec<_>>())
+}
+
+/// What a back end makes of a program.
+struct Emitted {
+    /// The runtime's files that `code` needs before it.
+    headers: Vec<&'static str>,
+    code: String,
+    kernels: Option<String>,
+    warnings: Vec<Diagnostic>,
 }
 
 /// Turns the arrays of a parallelised program into buffers.
@@ -68,18 +135,23 @@ pub fn explain(
 
 /// C for a program whose memory is planned.
 pub fn generate(program: &Program, sources: &Sources, backend: Backend) -> Generated {
-    match backend {
-        Backend::Cuda => return gpu::generate(program, sources, gpu::Dialect::Cuda),
-        Backend::Hip => return gpu::generate(program, sources, gpu::Dialect::Hip),
-        Backend::OpenCl => return gpu::generate(program, sources, gpu::Dialect::OpenCl),
-        Backend::C | Backend::Multicore => {}
-    }
+    let Emitted { headers, code, kernels, warnings } = match backend {
+        Backend::Cuda => gpu::generate(program, sources, gpu::Dialect::Cuda),
+        Backend::Hip => gpu::generate(program, sources, gpu::Dialect::Hip),
+        Backend::OpenCl => gpu::generate(program, sources, gpu::Dialect::OpenCl),
+        Backend::C | Backend::Multicore => emit_for_cpu(program, sources, backend),
+    };
+    let signatures = program.entries.iter().map(|entry| entry.signature.clone()).collect();
+    let tuning = c::module::tuning_parameters(program);
+    Generated { backend, headers, code, signatures, tuning, kernels, warnings }
+}
+
+fn emit_for_cpu(program: &Program, sources: &Sources, backend: Backend) -> Emitted {
     let context = c::Context::new(program, sources);
     let code = cpu::program(&context, backend == Backend::Multicore);
-    let arithmetic = if code.uses_vectors { "vector.h" } else { "scalar.h" };
-    Generated {
-        program: runtime_files::join(&["parallel.h", arithmetic]) + &code.tasks + &code.text,
-        runtime: runtime_files::join(&["runtime.c"]),
+    Emitted {
+        headers: vec!["parallel.h", if code.uses_vectors { "vector.h" } else { "scalar.h" }],
+        code: code.tasks + &code.text,
         kernels: None,
         warnings: Vec::new(),
     }

@@ -6,7 +6,14 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_files
 
 /// These files, each with its quoted includes in place. No file appears twice.
 pub fn join(paths: &[&str]) -> String {
+    join_after(&[], paths)
+}
+
+/// What is left of these files for a text that has the earlier ones.
+pub fn join_after(earlier: &[&str], paths: &[&str]) -> String {
     let (mut text, mut seen) = (String::new(), FxHashSet::default());
+    earlier.iter().for_each(|path| append(path, &mut seen, &mut text));
+    text.clear();
     paths.iter().for_each(|path| append(path, &mut seen, &mut text));
     text
 }

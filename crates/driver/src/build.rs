@@ -7,6 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use kenaz_codegen::{Abi, Host};
 use serde::{Deserialize, Serialize};
 
 use crate::c_compiler::CCompiler;
@@ -29,6 +30,7 @@ enum Code {
 
 /// A program that is known to be right, and is in the cache or ready for the C compiler.
 pub struct Build {
+    host: Host,
     files: Files,
     notes: Notes,
     code: Code,
@@ -37,16 +39,24 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn executable(mut files: Files, options: Options) -> Result<Build, Error> {
+    pub fn executable(files: Files, options: Options) -> Result<Build, Error> {
+        Build::new(Host::Executable, files, options)
+    }
+
+    pub fn server(files: Files, options: Options) -> Result<Build, Error> {
+        Build::new(Host::Server(Abi::default()), files, options)
+    }
+
+    fn new(host: Host, mut files: Files, options: Options) -> Result<Build, Error> {
         let (compiler, cache) = (CCompiler::find()?, Cache::open()?);
         let main = files.main.clone();
-        let root = Key::new("executable").and(&compiler.identity).and(format!("{options:?}"));
+        let root = Key::new("program").and(&compiler.identity).and(format!("{host:?} {options:?}"));
         let root = with_files(root, &mut files, [&main])?;
         let (notes, code) = match find(&cache, &root, &mut files) {
             Some((notes, path)) => (notes, Code::Kept(path)),
             None => generate(&cache, &root, &mut files, options)?,
         };
-        Ok(Build { files, notes, code, compiler, cache })
+        Ok(Build { host, files, notes, code, compiler, cache })
     }
 
     /// With the text of each file that was read.
@@ -65,8 +75,9 @@ impl Build {
 
     /// A command that starts the executable, for as long as `self` lives.
     pub fn command(&self) -> Result<Command, Error> {
-        let link =
-            |compiled: &Compiled, output: &Path| compiled.link(&self.compiler, &self.cache, output);
+        let link = |compiled: &Compiled, output: &Path| {
+            compiled.link(self.host, &self.compiler, &self.cache, output)
+        };
         Ok(Command::new(self.output(link)?))
     }
 

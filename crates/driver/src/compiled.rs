@@ -1,8 +1,8 @@
-//! A program in C, and the executables that are made of it.
+//! A program in C, and the executables, servers and libraries that are made of it.
 
 use std::path::Path;
 
-use kenaz_codegen::Generated;
+use kenaz_codegen::{Abi, Generated, Host, Library};
 
 use crate::c_compiler::CCompiler;
 use crate::cache::{Cache, Key};
@@ -20,8 +20,8 @@ impl Compiled {
     }
 
     /// The program without its runtime.
-    pub fn c_source(&self) -> &str {
-        &self.code.program
+    pub fn c_source(&self) -> String {
+        self.code.program(Host::Executable)
     }
 
     /// The text of the kernels, for a GPU back end.
@@ -29,19 +29,29 @@ impl Compiled {
         self.code.kernels.as_deref()
     }
 
+    /// The files of Futhark's C API.
+    pub fn library(&self, abi: Abi) -> Library {
+        self.code.library(abi)
+    }
+
     pub fn write_executable(&self, output: &Path) -> Result<(), Error> {
-        self.link(&CCompiler::find()?, &Cache::open()?, output)
+        self.link(Host::Executable, &CCompiler::find()?, &Cache::open()?, output)
+    }
+
+    pub fn write_server(&self, abi: Abi, output: &Path) -> Result<(), Error> {
+        self.link(Host::Server(abi), &CCompiler::find()?, &Cache::open()?, output)
     }
 
     pub(crate) fn link(
         &self,
+        host: Host,
         compiler: &CCompiler,
         cache: &Cache,
         output: &Path,
     ) -> Result<(), Error> {
-        let Generated { program, runtime, .. } = &self.code;
-        let key = Key::new("runtime").and(&compiler.identity).and(runtime);
-        let object = cache.get_or_build(&key, |object| compiler.make_object(runtime, object))?;
-        compiler.make_executable(program, &object, output)
+        let runtime = self.code.runtime(host);
+        let key = Key::new("runtime").and(&compiler.identity).and(&runtime);
+        let object = cache.get_or_build(&key, |object| compiler.make_object(&runtime, object))?;
+        compiler.make_executable(&self.code.program(host), &object, output)
     }
 }

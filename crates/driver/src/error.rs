@@ -72,7 +72,7 @@ pub enum Error {
 
 impl Error {
     /// For `map_err`. The `action` is a verb, such as "read".
-    pub(crate) fn file(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    pub fn file(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
         move |error| Error::System(format!("Cannot {action} {}: {error}.", path.display()))
     }
 }

@@ -19,7 +19,7 @@ pub use build::Build;
 pub use compiled::Compiled;
 pub use error::{Error, Report, Warnings};
 pub use files::Files;
-pub use kenaz_codegen::Backend;
+pub use kenaz_codegen::{Abi, Backend, Library};
 pub use kenaz_data::{Value, read_all as read_values};
 pub use pipeline::Options;
 pub use program::{EntryPoint, Program};

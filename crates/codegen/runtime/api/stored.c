@@ -7,7 +7,7 @@
 typedef struct {
   bool (*transfer)(void *state, void *data, size_t bytes);
   void *state;
-} kz_stream;
+} kz_channel;
 
 static void kz_make_header(char header[KZ_HEADER_BYTES + 1], const kz_leaf *leaf) {
   snprintf(header, KZ_HEADER_BYTES + 1, "b%c%c%4s", 2, leaf->rank, kz_elements[leaf->stored].name);
@@ -18,16 +18,16 @@ static int64_t kz_stored_bytes(const kz_leaf *leaf, const kz_value *value) {
 }
 
 // `()` takes no memory, and is stored as `false`.
-static bool kz_transfer_units(kz_stream stream, int64_t count) {
+static bool kz_transfer_units(kz_channel channel, int64_t count) {
   char zeros[1024] = {0};
   for (; count > 0; count -= (int64_t)sizeof zeros)
-    if (!stream.transfer(stream.state, zeros, count < 1024 ? (size_t)count : sizeof zeros))
+    if (!channel.transfer(channel.state, zeros, count < 1024 ? (size_t)count : sizeof zeros))
       return false;
   return true;
 }
 
 static int kz_store_leaf(kz_thread *thread, const kz_leaf *leaf, const kz_value *value,
-                         kz_stream out) {
+                         kz_channel out) {
   char header[KZ_HEADER_BYTES + 1];
   int64_t bytes = kz_stored_bytes(leaf, value);
   kz_buffer host;
@@ -42,7 +42,7 @@ static int kz_store_leaf(kz_thread *thread, const kz_leaf *leaf, const kz_value 
   return written ? 0 : kz_refuse(thread, "Cannot store a value: %s.\n", strerror(error));
 }
 
-static int kz_store(kz_thread *thread, const kz_type *type, const void *place, kz_stream out) {
+static int kz_store(kz_thread *thread, const kz_type *type, const void *place, kz_channel out) {
   for (int i = 0; i < type->leaf_count; i++) {
     kz_value value = kz_leaf_at(type, place, i);
     if (!type->leaves[i].omitted && kz_store_leaf(thread, &type->leaves[i], &value, out)) return 1;
@@ -81,7 +81,7 @@ static bool kz_vet(const kz_leaf *leaf, unsigned char *data, int64_t bytes) {
 static const char kz_cut_short[] = "the data ends too soon";
 
 // Reads what follows a header, into host memory.
-static int kz_restore_leaf(kz_thread *thread, kz_object *object, int position, kz_stream in) {
+static int kz_restore_leaf(kz_thread *thread, kz_object *object, int position, kz_channel in) {
   const kz_leaf *leaf = &object->type->leaves[position];
   kz_value *value = &object->leaves[position];
   if (!in.transfer(in.state, value->shape, 8 * (size_t)leaf->rank))
@@ -113,7 +113,7 @@ static int kz_imply_tag(kz_thread *thread, kz_object *object, int position) {
 }
 
 // A tag that we omit is read all the same where it is clearly there, as Futhark 0.25 stores it.
-static int kz_restore_leaves(kz_thread *thread, kz_object *object, kz_stream in) {
+static int kz_restore_leaves(kz_thread *thread, kz_object *object, kz_channel in) {
   const kz_type *type = object->type;
   for (int i = 0; i < type->leaf_count; i++) {
     char header[KZ_HEADER_BYTES];
@@ -133,7 +133,7 @@ static int kz_restore_leaves(kz_thread *thread, kz_object *object, kz_stream in)
   return kz_check_regular(thread, object);
 }
 
-static int kz_restore(kz_thread *thread, const kz_type *type, kz_stream in, void *out) {
+static int kz_restore(kz_thread *thread, const kz_type *type, kz_channel in, void *out) {
   kz_object *object = kz_new_object(thread, type);
   return !object || kz_deliver(thread, object, kz_restore_leaves(thread, object, in), out);
 }

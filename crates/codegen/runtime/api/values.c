@@ -107,7 +107,7 @@ static int kz_store_in_memory(kz_thread *thread, const kz_object *object, void *
   if (!p) return 0;
   char *start = *p ? *p : malloc(*n), *cursor = start;
   if (!start) return kz_out_of_memory(thread);
-  int failed = kz_store(thread, object->type, &object, (kz_stream){kz_write_memory, &cursor});
+  int failed = kz_store(thread, object->type, &object, (kz_channel){kz_write_memory, &cursor});
   if (!failed) *p = start;
   else if (!*p) free(start);
   return failed;
@@ -121,7 +121,7 @@ static int kz_api_store(struct futhark_context *ctx, const void *object, void **
 static void *kz_api_restore(struct futhark_context *ctx, const kz_type *type, const void *p) {
   kz_object *object = NULL;
   const char *cursor = p;
-  kz_stream in = {kz_read_memory, &cursor};
+  kz_channel in = {kz_read_memory, &cursor};
   kz_api_leave(ctx, kz_restore(kz_enter(ctx->runtime), type, in, &object));
   return object;
 }

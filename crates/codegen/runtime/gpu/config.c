@@ -1,5 +1,5 @@
 // The strings that a GPU configuration owns.
-#include "driver.h"
+#include "../internal.h"
 
 int kz_gpu_set_text(char **field, const char *text) {
   char *copy = text ? strdup(text) : NULL;

@@ -2,7 +2,7 @@
 #ifndef KZ_GPU_CONFIG_H
 #define KZ_GPU_CONFIG_H
 
-#include <stdbool.h>
+#include "../runtime.h"
 
 typedef enum { KZ_NEVER_UNIFIED, KZ_ALWAYS_UNIFIED, KZ_UNIFIED_IF_POSSIBLE } kz_unified_memory;
 
@@ -24,8 +24,8 @@ typedef struct {
 } kz_gpu_config;
 
 // Both copy the text, and fail only for want of memory. NULL clears a field.
-int kz_gpu_set_text(char **field, const char *text);
-int kz_gpu_add_build_option(kz_gpu_config *config, const char *option);
-void kz_gpu_free_config(kz_gpu_config *config);
+KZ_API int kz_gpu_set_text(char **field, const char *text);
+KZ_API int kz_gpu_add_build_option(kz_gpu_config *config, const char *option);
+KZ_API void kz_gpu_free_config(kz_gpu_config *config);
 
 #endif

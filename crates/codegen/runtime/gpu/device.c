@@ -8,6 +8,7 @@
 #include "transfers.c"
 #include "modules.c"
 #include "operations.c"
+#include "space.c"
 
 #define KZ_LARGEST_BLOCK 1024
 
@@ -43,7 +44,7 @@ static int kz_prepare_device(kz_thread *thread, kz_device *device) {
       kz_driver_open(thread, device->driver, offer, config, &device->limits) ||
       kz_choose_grid(thread, device))
     return 1;
-  if (thread->runtime->logging) fprintf(stderr, "Using %s.\n", device->limits.name);
+  if (thread->runtime->logging) fprintf(thread->runtime->log, "Using %s.\n", device->limits.name);
   device->control = kz_gpu_alloc(thread, 1, sizeof(kz_control));
   return !device->control.block || kz_gpu_clear(thread, device->control, sizeof(kz_control));
 }

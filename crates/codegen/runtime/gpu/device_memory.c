@@ -88,5 +88,5 @@ kz_buffer kz_gpu_alloc(kz_thread *thread, int64_t count, int64_t element_size) {
   block->wanted = bytes;
   device->wanted_bytes += bytes;
   device->usage.peak_bytes = kz_most(device->usage.peak_bytes, device->wanted_bytes);
-  return (kz_buffer){block, block->memory};
+  return kz_track(thread, block) ? (kz_buffer){NULL, NULL} : (kz_buffer){block, block->memory};
 }

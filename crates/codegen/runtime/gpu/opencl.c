@@ -1,6 +1,7 @@
 // The whole GPU runtime for OpenCL.
 #define KZ_OPENCL
 #define KZ_VENDOR "OpenCL"
+#define KZ_DUMP_OPTION "dump-opencl"
 
 #include "opencl_devices.c"
 #include "device.c"

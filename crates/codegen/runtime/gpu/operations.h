@@ -35,18 +35,19 @@ typedef struct {
   const char *site; // its source position
 } kz_operation;
 
-kz_divisor kz_divisor_of(int64_t divisor);
+KZ_API kz_divisor kz_divisor_of(int64_t divisor);
 // Gives each thread an array of its own. Returns its place among them.
-int64_t kz_reserve_private(kz_operation *operation, int64_t count, int64_t element_size);
+KZ_API int64_t kz_reserve_private(kz_operation *operation, int64_t count, int64_t element_size);
 // Gives each block a copy of a histogram, if that fits and pays. Returns its offset, or -1.
-int64_t kz_reserve_bins(kz_thread *thread, kz_operation *operation, int64_t bins, int64_t bin_size);
+KZ_API int64_t kz_reserve_bins(kz_thread *thread, kz_operation *operation, int64_t bins,
+                               int64_t bin_size);
 
-int kz_gpu_map(kz_thread *thread, kz_operation *operation);
-int kz_gpu_reduce(kz_thread *thread, kz_operation *operation);
-int kz_gpu_scan(kz_thread *thread, kz_operation *operation);
-int kz_gpu_tile(kz_thread *thread, kz_operation *operation);
-int kz_gpu_transpose(kz_thread *thread, kz_operation *operation);
+KZ_API int kz_gpu_map(kz_thread *thread, kz_operation *operation);
+KZ_API int kz_gpu_reduce(kz_thread *thread, kz_operation *operation);
+KZ_API int kz_gpu_scan(kz_thread *thread, kz_operation *operation);
+KZ_API int kz_gpu_tile(kz_thread *thread, kz_operation *operation);
+KZ_API int kz_gpu_transpose(kz_thread *thread, kz_operation *operation);
 // Waits for the scalars that the last operation has left, each at the start of a word.
-int kz_gpu_results(kz_thread *thread, uint64_t *words, int count);
+KZ_API int kz_gpu_results(kz_thread *thread, uint64_t *words, int count);
 
 #endif

@@ -29,14 +29,14 @@ static int kz_do_call(kz_server *server) {
   return printf("runtime: %" PRId64 "\n", (kz_nanoseconds() - start) / 1000), 0;
 }
 
-static bool kz_read_stream(void *reader, void *data, size_t bytes) {
+static bool kz_read_from_file(void *reader, void *data, size_t bytes) {
   return kz_read_bytes(reader, data, bytes);
 }
 
 // A plain value may be text.
 static int kz_restore_variable(kz_reader *in, const char *name, const kz_type *type, void *out) {
   kz_next_token(in);
-  if (!kz_is_plain(type)) return kz_restore(in->thread, type, (kz_stream){kz_read_stream, in}, out);
+  if (!kz_is_plain(type)) return kz_restore(in->thread, type, (kz_channel){kz_read_from_file, in}, out);
   kz_signature signature = {.name = name, .type_name = type->name,
                             .element = type->leaves->element, .rank = type->rank};
   kz_object *object = kz_new_object(in->thread, type);
@@ -69,7 +69,7 @@ static int kz_do_restore(kz_server *server) {
   return failed && kz_fail_more(server->thread, "  in %s\n", words[0]);
 }
 
-static bool kz_write_stream(void *file, void *data, size_t bytes) {
+static bool kz_write_to_file(void *file, void *data, size_t bytes) {
   return fwrite(data, 1, bytes, file) == bytes;
 }
 
@@ -81,7 +81,7 @@ static int kz_do_store(kz_server *server) {
   int failed = 0;
   for (int i = 1; !failed && i < server->count; i++) {
     const kz_variable *variable = kz_get(server, server->words[i]);
-    failed = kz_store(server->thread, variable->type, &variable->slot, (kz_stream){kz_write_stream, file});
+    failed = kz_store(server->thread, variable->type, &variable->slot, (kz_channel){kz_write_to_file, file});
   }
   return fclose(file) && !failed ? kz_cannot_write(server->thread, server->words[0]) : failed;
 }

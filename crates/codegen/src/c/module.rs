@@ -1,4 +1,6 @@
 //! The frame of a host program: its constants, functions and entry points.
+//!
+//! What a CPU program defines starts with `kz`, so that a library can rename it.
 
 use kenaz_base::{Leaf, PrimType};
 use kenaz_ir::{Entry, Function, FunctionId, Op, Program, Var, VarSet};
@@ -62,7 +64,7 @@ pub fn function<'a>(code: &mut impl Sequential<'a>, id: FunctionId) {
 pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     let program = code.context().program;
     program.functions.keys().for_each(|&id| function(code, id));
-    code.out().open("\nstatic int initialise(kz_thread *thread)");
+    code.out().open("\nstatic int kzp_initialise(kz_thread *thread)");
     code.stmts(&program.constants);
     for constant in constants(program) {
         emit!(code, "((kz_constants *)thread->constants)->{constant} = {constant};");
@@ -74,7 +76,7 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
         entry_function(code.out(), number, entry, &callee);
     }
     let out = code.out();
-    out.open("\nstatic const kz_entry entries[] =");
+    out.open("\nstatic const kz_entry kzp_entries[] =");
     program.entries.iter().enumerate().for_each(|(n, entry)| entry_row(out, n, entry));
     emit!(out, "{{0}}");
     out.close_with(";");
@@ -88,8 +90,8 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     out.close_with(";");
     out.open("static const kz_program program =");
     emit!(out, ".parameter_count = {}, .parameters = parameters,", parameters.len());
-    emit!(out, ".entry_count = {}, .entries = entries,", program.entries.len());
-    emit!(out, ".constants_size = sizeof(kz_constants), .initialise = initialise, {fields}");
+    emit!(out, ".entry_count = {}, .entries = kzp_entries,", program.entries.len());
+    emit!(out, ".constants_size = sizeof(kz_constants), .initialise = kzp_initialise, {fields}");
     out.close_with(";");
     emit!(out, "return &program;");
     out.close();
@@ -125,7 +127,7 @@ fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) 
         .map(|place| format!(", {place}"));
     emit_open!(
         out,
-        "\nstatic int entry{number}(kz_thread *thread, const kz_value *arguments, kz_value *results)"
+        "\nstatic int kzp_entry{number}(kz_thread *thread, const kz_value *arguments, kz_value *results)"
     );
     emit!(out, "return {callee}(thread{});", results.chain(args).collect::<String>());
     out.close();
@@ -153,5 +155,5 @@ fn entry_row(out: &mut Writer, number: usize, entry: &Entry) {
         emit!(out, "{{0}}");
         out.close_with(",");
     }
-    emit!(out, "entry{number}}},");
+    emit!(out, "kzp_entry{number}}},");
 }

@@ -52,7 +52,7 @@ pub struct Code {
 
 /// A whole program, but for its headers.
 pub fn program(context: &Context, threaded: bool) -> Code {
-    let mut cpu = Cpu::new(context, "");
+    let mut cpu = Cpu::new(context, "kzp_");
     module::constants_type(&mut cpu);
     context.program.functions.keys().for_each(|&id| module::prototype(&mut cpu, id));
     cpu.tasks = std::mem::take(&mut cpu.out);

@@ -14,8 +14,8 @@ mod transpose;
 use kenaz_base::Sources;
 use kenaz_ir::Program;
 
+use crate::Emitted;
 use crate::c::{Context, Sequential, Writer, emit, module, text};
-use crate::{Generated, runtime_files};
 use calls::Calls;
 use device::Device;
 use host::Host;
@@ -38,16 +38,16 @@ impl Dialect {
 }
 
 /// The program's memory must be planned.
-pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Generated {
+pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Emitted {
     let program = &calls::pass_constants(program.clone());
     let (context, calls) = (Context::new(program, sources), Calls::of(program));
     let mut host = Host::new(Device::new(&context, &calls, dialect));
     program.functions.keys().for_each(|&id| module::prototype(&mut host, id));
-    module::program(&mut host, ".device = &hooks, .threaded = RUNS_ON_HOST");
+    module::program(&mut host, ".module = &module, .threaded = RUNS_ON_HOST");
     let Host { out, device, mut cpu, cpu_functions, warnings, .. } = host;
 
     emit!(cpu, "#define RUNS_ON_HOST {}", !warnings.is_empty());
-    emit!(cpu, "static const kz_device_hooks hooks;");
+    emit!(cpu, "static const kz_module module;");
     module::constants_type(&mut cpu);
     cpu_functions.iter().for_each(|&id| module::prototype(&mut cpu, id));
     let head = std::mem::take(cpu.out()).finish();
@@ -55,11 +55,10 @@ pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Gener
     let cpu = cpu.finish();
 
     let arithmetic = if cpu.uses_vectors { "vector.h" } else { "scalar.h" };
-    let headers = runtime_files::join(&["parallel.h", arithmetic, "gpu/gpu.h"]);
     let (tail, kernels) = describe_device(device);
-    Generated {
-        program: [headers, head, cpu.tasks, cpu.text, out.finish(), tail].concat(),
-        runtime: runtime_files::join(&["runtime.c", &format!("gpu/{}.c", dialect.name())]),
+    Emitted {
+        headers: vec!["parallel.h", arithmetic, "gpu/gpu.h"],
+        code: [head, cpu.tasks, cpu.text, out.finish(), tail].concat(),
         kernels: Some(kernels),
         warnings,
     }
@@ -68,7 +67,7 @@ pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Gener
 /// The tables through which the runtime knows the kernels, and the kernels' text.
 fn describe_device(device: Device) -> (String, String) {
     let mut out = Writer::default();
-    let (dialect, count) = (device.dialect.name(), device.forms.len());
+    let count = device.forms.len();
     out.open("\nstatic int explain(kz_thread *thread, int check, const int64_t *values)");
     for (number, message) in device.messages.iter().enumerate() {
         emit!(out, "if (check == {number}) return {message};");
@@ -87,14 +86,5 @@ fn describe_device(device: Device) -> (String, String) {
         out,
         "static const kz_module module = {{kernel_text, {uses_f64}, {count}, forms, explain}};"
     );
-    out.open("\nstatic int open_device(kz_thread *thread)");
-    emit!(out, "static const kz_gpu_config config = {{.default_cache = true, .profiling = true}};");
-    emit!(out, "return kz_gpu_open(thread, &config) || !kz_gpu_build(thread, &module);");
-    out.close();
-    out.open("\nstatic const kz_device_hooks hooks =");
-    emit!(out, ".open = open_device, .close = kz_gpu_close, .finish = kz_gpu_finish,");
-    emit!(out, ".upload = kz_gpu_upload, .download = kz_gpu_download,");
-    emit!(out, ".dump_option = \"dump-{dialect}\", .source = kernel_text");
-    out.close_with(";");
     (out.finish(), kernels)
 }

@@ -31,13 +31,14 @@ fn sizes(stem: &str, rank: usize) -> (String, String) {
 
 impl<'a> Functions<'a> {
     pub fn new(catalogue: &'a Catalogue<'a>, backend: Backend) -> Self {
-        let raw = match backend.name() {
-            "opencl" => "struct _cl_mem *",
-            "cuda" => "unsigned long long ",
-            "hip" => "void *",
-            _ => "unsigned char *",
+        let raw = match backend {
+            Backend::OpenCl => "struct _cl_mem *",
+            Backend::Cuda => "unsigned long long ",
+            Backend::Hip => "void *",
+            Backend::C | Backend::Multicore => "unsigned char *",
         };
-        let structures = catalogue.structures().map(|it| format!("struct futhark_{};\n", it.1.c_name));
+        let structures =
+            catalogue.structures().map(|it| format!("struct futhark_{};\n", it.1.c_name));
         Functions { catalogue, raw, declarations: structures.collect(), definitions: String::new() }
     }
 
@@ -56,7 +57,10 @@ impl<'a> Functions<'a> {
     /// Parameters for values, and an array of their places.
     fn inputs(&self, stem: &str, types: &[TypeId]) -> (String, String) {
         let names = numbered(stem, types.len());
-        let params = types.iter().zip(&names).map(|(&ty, name)| format!(", const {}{name}", self.c_type(ty)));
+        let params = types
+            .iter()
+            .zip(&names)
+            .map(|(&ty, name)| format!(", const {}{name}", self.c_type(ty)));
         let places: String = names.iter().map(|name| format!("&{name}, ")).collect();
         (params.collect(), format!("(const void *[]){{{places}NULL}}"))
     }
@@ -64,7 +68,8 @@ impl<'a> Functions<'a> {
     /// Likewise for results.
     fn outputs(&self, stem: &str, types: &[TypeId]) -> (String, String) {
         let names = numbered(stem, types.len());
-        let params = types.iter().zip(&names).map(|(&ty, name)| format!(", {}*{name}", self.c_type(ty)));
+        let params =
+            types.iter().zip(&names).map(|(&ty, name)| format!(", {}*{name}", self.c_type(ty)));
         let places: String = names.iter().map(|name| format!("{name}, ")).collect();
         (params.collect(), format!("(void *[]){{{places}NULL}}"))
     }
@@ -81,7 +86,12 @@ impl<'a> Functions<'a> {
     pub fn of_type(&mut self, id: TypeId, ty: &Type) -> Value {
         self.declarations += &format!("\n// {}\n", ty.name);
         let (own, name) = (self.c_type(id), &ty.c_name);
-        let free = self.add("int ", &format!("free_{name}"), &format!(", {own}obj"), "kz_api_free(ctx, obj)");
+        let free = self.add(
+            "int ",
+            &format!("free_{name}"),
+            &format!(", {own}obj"),
+            "kz_api_free(ctx, obj)",
+        );
         if !self.catalogue.is_opaque(ty) {
             let mut ops = self.of_plain_array(id, ty);
             ops["free"] = free.into();
@@ -89,7 +99,8 @@ impl<'a> Functions<'a> {
             return json!({"kind": "array", "ctype": own, "rank": rank, "elemtype": elemtype, "ops": ops});
         }
         let params = format!(", const {own}obj, void **p, size_t *n");
-        let store = self.add("int ", &format!("store_{name}"), &params, "kz_api_store(ctx, obj, p, n)");
+        let store =
+            self.add("int ", &format!("store_{name}"), &params, "kz_api_store(ctx, obj, p, n)");
         let value = format!("kz_api_restore(ctx, {}, p)", reference(id));
         let restore = self.add(&own, &format!("restore_{name}"), ", const void *p", &value);
         let (key, structure) = match ty.kind {
@@ -112,7 +123,12 @@ impl<'a> Functions<'a> {
         let value = format!("kz_api_index(ctx, arr, {indices}, out)");
         let index = self.add("int ", &format!("index_{name}"), &params, &value);
         let params = format!(", {own}arr");
-        let shape = self.add("const int64_t *", &format!("shape_{name}"), &params, "kz_api_shape(ctx, arr)");
+        let shape = self.add(
+            "const int64_t *",
+            &format!("shape_{name}"),
+            &params,
+            "kz_api_shape(ctx, arr)",
+        );
         json!({"index": index, "shape": shape})
     }
 
@@ -126,8 +142,18 @@ impl<'a> Functions<'a> {
         let new = |data: &str, wrap| format!("kz_api_new(ctx, {table}, {data}, {shape}, {wrap})");
         add("new", &own, format!(", const {element}*data{dims}"), new("data", false));
         add("new_raw", &own, format!(", {raw}data{dims}"), new("(void *)(uintptr_t)data", true));
-        add("values", "int ", format!(", {own}arr, {element}*data"), "kz_api_values(ctx, arr, data)".into());
-        add("values_raw", raw, format!(", {own}arr"), format!("({})kz_api_raw(ctx, arr)", raw.trim_end()));
+        add(
+            "values",
+            "int ",
+            format!(", {own}arr, {element}*data"),
+            "kz_api_values(ctx, arr, data)".into(),
+        );
+        add(
+            "values_raw",
+            raw,
+            format!(", {own}arr"),
+            format!("({})kz_api_raw(ctx, arr)", raw.trim_end()),
+        );
         ops
     }
 
@@ -168,7 +194,12 @@ impl<'a> Functions<'a> {
         let fields = fields.map(|(at, Member { name, ty: field, .. })| {
             let function = format!("project_{}_{}", ty.c_name, names::escaped(name));
             let params = format!(", {}*out, const {}obj", self.c_type(*field), self.c_type(id));
-            let project = self.add("int ", &function, &params, &format!("kz_api_project(ctx, obj, {at}, out)"));
+            let project = self.add(
+                "int ",
+                &function,
+                &params,
+                &format!("kz_api_project(ctx, obj, {at}, out)"),
+            );
             json!({"name": name, "type": self.name_of(*field), "project": project})
         });
         fields.collect()
@@ -187,7 +218,12 @@ impl<'a> Functions<'a> {
             json!({"name": variant.name, "construct": construct, "destruct": destruct, "payload": payload})
         });
         let variants: Value = variants.collect();
-        let variant = self.add("int ", &format!("variant_{}", ty.c_name), &object, "kz_api_variant(ctx, obj)");
+        let variant = self.add(
+            "int ",
+            &format!("variant_{}", ty.c_name),
+            &object,
+            "kz_api_variant(ctx, obj)",
+        );
         json!({"variant": variant, "variants": variants})
     }
 
@@ -202,7 +238,8 @@ impl<'a> Functions<'a> {
         }
         let (out_params, outs) = self.outputs("out", &results);
         let (in_params, ins) = self.inputs("in", &entry.params);
-        let value = format!("kz_api_call(ctx, {number}, {ins}, {}, {outs})", self.catalogue.splits(entry));
+        let value =
+            format!("kz_api_call(ctx, {number}, {ins}, {}, {outs})", self.catalogue.splits(entry));
         let name = format!("entry_{}", names::escaped(&signature.name));
         let function = self.add("int ", &name, &(out_params + &in_params), &value);
 
@@ -215,7 +252,8 @@ impl<'a> Functions<'a> {
             "tuning_params": entry.tuning_parameters,
             "attributes": signature.attributes,
         });
-        let output = |&ty: &TypeId| json!({"type": self.name_of(ty), "unique": signature.result_unique});
+        let output =
+            |&ty: &TypeId| json!({"type": self.name_of(ty), "unique": signature.result_unique});
         match self.catalogue.abi {
             Abi::V0_25 => described["outputs"] = results.iter().map(output).collect(),
             Abi::V0_27 => described["output"] = output(&entry.result),

@@ -41,12 +41,17 @@ pub fn for_each_target(headers: &[&str], code: &str) -> String {
             }
             _ => word.to_string(),
         });
-        let (wanted, program) = (format!("#if KZ_WANTS_{lanes}"), format!("kz{lanes}_compiled_program"));
-        copies += &format!("\n{wanted}\nKZ_BEGIN_{lanes}\nstatic const kz_program *{program}(void);\n");
+        let (wanted, program) =
+            (format!("#if KZ_WANTS_{lanes}"), format!("kz{lanes}_compiled_program"));
+        copies +=
+            &format!("\n{wanted}\nKZ_BEGIN_{lanes}\nstatic const kz_program *{program}(void);\n");
         copies += &format!("{copy}KZ_END_{lanes}\n#endif\n");
-        choices += &format!("{wanted}\n  if (kz_runs_lanes({lanes})) return {program}();\n#endif\n");
+        choices +=
+            &format!("{wanted}\n  if (kz_runs_lanes({lanes})) return {program}();\n#endif\n");
     }
-    format!("{copies}\nconst kz_program *kz_compiled_program(void) {{\n{choices}  return NULL;\n}}\n")
+    format!(
+        "{copies}\nconst kz_program *kz_compiled_program(void) {{\n{choices}  return NULL;\n}}\n"
+    )
 }
 
 /// Replaces each word of C that is in no string, and leaves out the comments.

@@ -1,0 +1,53 @@
+// The space where arrays live, for the GPU back ends.
+#include "../internal.h"
+#include "gpu.h"
+
+static int kz_space_load(kz_thread *thread, kz_instance *instance) {
+  if (!thread->runtime->device && kz_gpu_open(thread, thread->runtime->gpu)) return 1;
+  return !(instance->kernels = kz_gpu_build(thread, instance->program->module));
+}
+
+static void kz_space_unload(kz_thread *thread, kz_instance *instance) {
+  if (instance->kernels) kz_gpu_unload(thread, instance->kernels);
+}
+
+static void kz_space_begin(kz_thread *thread, kz_instance *instance) {
+  kz_gpu_begin(thread, instance->kernels);
+}
+
+static int kz_space_finish(kz_thread *thread) {
+  return thread->runtime->device && kz_gpu_finish(thread);
+}
+
+static void kz_space_abandon(kz_thread *thread) { kz_gpu_abandon(thread); }
+
+static void kz_space_trim(kz_thread *thread) {
+  if (thread->runtime->device) kz_gpu_trim(thread);
+}
+
+static void kz_space_close(kz_thread *thread) { kz_gpu_close(thread); }
+
+static inline int64_t kz_device_peak(kz_thread *thread) {
+  return kz_gpu_usage_of(thread).peak_bytes;
+}
+
+static kz_buffer kz_space_alloc(kz_thread *thread, int64_t bytes) {
+  if (thread->runtime->device) return kz_gpu_alloc(thread, bytes, 1);
+  kz_refuse(thread, "No program has opened a device yet.\n");
+  return (kz_buffer){NULL, NULL};
+}
+
+static int kz_space_write(kz_thread *thread, kz_buffer to, int64_t offset, const void *from,
+                          int64_t bytes) {
+  return kz_gpu_store(thread, to, offset, from, bytes);
+}
+
+static int kz_space_read(kz_thread *thread, void *to, kz_buffer from, int64_t offset,
+                         int64_t bytes) {
+  return kz_gpu_load(thread, to, from, offset, bytes);
+}
+
+static int kz_space_move(kz_thread *thread, kz_buffer to, int64_t to_offset, kz_buffer from,
+                         int64_t from_offset, int64_t bytes) {
+  return kz_gpu_move(thread, to, to_offset, from, from_offset, bytes);
+}
