@@ -31,7 +31,7 @@ static inline kz_split kz_split_work(int64_t count, int64_t row, double work, in
   int64_t length = (count - 1) / (chunks < KZ_MAX_CHUNKS ? (int64_t)chunks : KZ_MAX_CHUNKS) + 1;
   int64_t step = lanes * copies;
   if (row < count && (length >= row || row <= 2 * step)) step = row;
-  else if (count < 8 * step) step = lanes;
+  else if (count < 2 * step) step = lanes;
   return kz_split_every(count, kz_round_up(length, step));
 }
 
