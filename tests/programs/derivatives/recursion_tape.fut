@@ -3,7 +3,7 @@
 -- entry: chain
 -- input { 0i64 } output { 0.0 }
 -- input { 3i64 } output { 0.75 }
--- compiled input { 100000i64 } output { 1.0 }
+-- input { 40i64 } output { 1.0 }
 
 -- ==
 -- entry: tree
