@@ -74,8 +74,10 @@ pub struct Threshold {
     pub version: Version,
     /// How many iterations the nest has.
     pub outer: Atom,
-    /// How much of the parallelism inside one iteration the version would suffer from.
+    /// How many threads one iteration could keep busy.
     pub inner: Atom,
+    /// The longest row of an array that one iteration has to itself, and goes along.
+    pub row: Atom,
 }
 
 /// What runs one iteration of a nest.

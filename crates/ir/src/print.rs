@@ -130,8 +130,8 @@ impl Printer<'_> {
             Op::Literal(rows) => format!("[{}]", list(rows)),
             Op::Table(values) => format!("table [{}]", list(values.iter())),
             Op::Tuning(name, otherwise) => format!("tuning {name} or {otherwise}"),
-            Op::Threshold(Threshold { version, outer, inner }) => {
-                format!("threshold of {version:?} at {outer} by {inner}")
+            Op::Threshold(Threshold { version, outer, inner, row }) => {
+                format!("threshold of {version:?} at {outer} by {inner}, with rows of {row}")
             }
             Op::Scratch => "scratch".to_string(),
             Op::Call(function, args) => format!("call {function}({})", list(args)),

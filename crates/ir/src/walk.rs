@@ -60,7 +60,8 @@ macro_rules! traversals {
                 }
                 Op::Table(_) | Op::Scratch | Op::Tuning(..) => {}
                 Op::Threshold(threshold) => {
-                    atoms!([&$($mut)? threshold.outer, &$($mut)? threshold.inner]);
+                    let crate::Threshold { outer, inner, row, .. } = threshold;
+                    atoms!([outer, inner, row]);
                 }
                 Op::Loop(repeat) => {
                     atoms!(&$($mut)? repeat.init);

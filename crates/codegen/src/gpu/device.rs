@@ -4,13 +4,16 @@ use kenaz_base::PrimType;
 use kenaz_ir::{Assert, Atom, FunctionId, Memory, Origin, Stmt, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::arrays::{Home, Owner};
 use super::calls::Calls;
+use super::frame::Frame;
 use super::{Dialect, bins};
 use crate::c::{Context, Sequential, Writer, emit, emit_open, host_memory, text};
 use crate::runtime_files;
 
 /// As many as `kz_failure` has room for.
 const FAILURE_VALUES: usize = 48;
+pub const RETURN: &str = "return 1";
 
 pub struct Device<'a> {
     out: Writer,
@@ -21,7 +24,12 @@ pub struct Device<'a> {
     pub forms: Vec<String>,
     /// For each check and call, the host's expression that reports its failure.
     pub messages: Vec<String>,
-    pub small_arrays: FxHashMap<Var, i64>,
+    pub frame: Frame,
+    pub homes: FxHashMap<Var, Home>,
+    /// Whether a buffer may be in shared memory.
+    pub may_share: bool,
+    /// The statement with which a thread gives up after a failure.
+    pub escape: String,
     /// The targets that many threads write.
     pub shared_targets: FxHashMap<Var, Vec<bins::Part>>,
     printed: FxHashSet<FunctionId>,
@@ -36,7 +44,10 @@ impl<'a> Device<'a> {
             dialect,
             forms: Vec::new(),
             messages: Vec::new(),
-            small_arrays: FxHashMap::default(),
+            frame: Frame::default(),
+            homes: FxHashMap::default(),
+            may_share: false,
+            escape: RETURN.to_string(),
             shared_targets: FxHashMap::default(),
             printed: FxHashSet::default(),
         }
@@ -76,11 +87,74 @@ impl<'a> Device<'a> {
         self.messages.push(report);
         self.messages.len() - 1
     }
+
+    fn allocate(&mut self, buffer: Var, sizes: &[Atom]) {
+        let element = self.tables().element(buffer);
+        let bytes = element.bytes();
+        match self.homes[&buffer].clone() {
+            Home::Registers(length) => {
+                emit!(self, "{} {buffer}[{length}];", text::scalar_type(element));
+            }
+            Home::Private => {
+                let place = place_of(buffer);
+                emit!(self, "kz_buffer {buffer} = kz_private(context, {place}, {bytes});");
+            }
+            Home::Shared(slot) => {
+                emit!(self, "kz_buffer {buffer} = kz_shared(context, {});", slot_name(slot));
+            }
+            Home::Elastic { owner, place, rivals } => {
+                let owner = if owner == Owner::Block { "KZ_OF_BLOCK" } else { "KZ_OF_THREAD" };
+                let count = text::count(sizes);
+                emit!(self, "if (kz_lacks_room(context, {owner}, {count})) {};", self.escape);
+                let at =
+                    |n| format!("kz_elastic(context, {owner}, {}, {bytes})", place + n * bytes);
+                let taken: Vec<String> =
+                    rivals.iter().map(|rival| format!("{buffer}.data == {rival}.data")).collect();
+                emit!(self, "kz_buffer {buffer} = {};", at(0));
+                for next in 1..=rivals.len() {
+                    emit!(self, "if ({}) {buffer} = {};", taken.join(" || "), at(next));
+                }
+            }
+        }
+    }
+
+    /// Prints the statement that `access` makes of an element, which it is given as an lvalue.
+    fn with_element(&mut self, buffer: Var, index: &str, access: impl Fn(&str) -> String) {
+        if self.may_share && matches!(self.homes.get(&buffer), None | Some(Home::Shared(_))) {
+            let ty = text::scalar_type(self.tables().element(buffer));
+            emit!(self, "KZ_WITH_ADDRESS({ty}, {buffer}, {index}, {})", access("*at"));
+        } else {
+            emit!(self, "{};", access(&self.element(buffer, index)));
+        }
+    }
+
+    /// Combines values into a target that no other thread writes.
+    fn write_own(&mut self, handle: Var, index: Atom, values: &[Atom]) {
+        let target = self.context.targets[&handle];
+        let starts = &target.window.as_ref().expect("memory is planned").starts;
+        let places = starts.iter().map(|&at| format!("{} + {}", text::atom(at), text::atom(index)));
+        let places: Vec<(Var, String)> = target.arrays.iter().copied().zip(places).collect();
+        let bins: Vec<String> = places.iter().map(|_| self.out.fresh("bin")).collect();
+        for ((buffer, place), bin) in places.iter().zip(&bins) {
+            emit!(self, "{} {bin};", text::scalar_type(self.tables().element(*buffer)));
+            self.with_element(*buffer, place, |element| format!("{bin} = {element}"));
+        }
+        let operator = target.operator.as_ref().expect("only combining targets remain");
+        self.apply(&operator.lambda, &[bins.clone(), text::atoms(values)].concat(), &bins);
+        for ((buffer, place), bin) in places.iter().zip(&bins) {
+            self.with_element(*buffer, place, |element| format!("{element} = {bin}"));
+        }
+    }
 }
 
 /// The name of the place that the host has given an array among each thread's.
 pub fn place_of(buffer: Var) -> String {
     format!("{buffer}_place")
+}
+
+/// The name of the offset that the host has given a slot of shared memory.
+pub fn slot_name(slot: usize) -> String {
+    format!("slot{slot}")
 }
 
 impl<'a> Sequential<'a> for Device<'a> {
@@ -93,7 +167,7 @@ impl<'a> Sequential<'a> for Device<'a> {
     }
 
     fn element(&self, buffer: Var, index: &str) -> String {
-        if self.small_arrays.contains_key(&buffer) {
+        if let Some(Home::Registers(_)) = self.homes.get(&buffer) {
             return format!("{buffer}[{index}]");
         }
         format!("KZ_AT({}, {buffer}, {index})", text::scalar_type(self.tables().element(buffer)))
@@ -101,14 +175,15 @@ impl<'a> Sequential<'a> for Device<'a> {
 
     fn memory(&mut self, stmt: &Stmt, memory: &Memory) {
         match *memory {
-            Memory::Alloc(_) => {
-                let (buffer, element) = (stmt.results[0], self.tables().element(stmt.results[0]));
-                if let Some(length) = self.small_arrays.get(&buffer) {
-                    emit!(self, "{} {buffer}[{length}];", text::scalar_type(element));
-                } else {
-                    let (place, bytes) = (place_of(buffer), element.bytes());
-                    emit!(self, "kz_buffer {buffer} = kz_private(context, {place}, {bytes});");
-                }
+            Memory::Alloc(ref sizes) => self.allocate(stmt.results[0], sizes),
+            Memory::Load(buffer, index) if self.may_share => {
+                self.declare(&stmt.results);
+                let load = |element: &str| format!("{} = {element}", stmt.results[0]);
+                self.with_element(buffer, &text::atom(index), load);
+            }
+            Memory::Store(buffer, index, value) => {
+                let store = |element: &str| format!("{element} = {}", text::atom(value));
+                self.with_element(buffer, &text::atom(index), store);
             }
             Memory::Retain(_) | Memory::Release(_) => {}
             _ => host_memory(self, stmt, memory),
@@ -128,7 +203,7 @@ impl<'a> Sequential<'a> for Device<'a> {
             emit!(self, "KZ_FAILURE.values[{position}] = {};", text::atom(value));
         }
         self.out.close();
-        emit!(self, "return 1;");
+        emit!(self, "{};", self.escape);
     }
 
     fn call(&mut self, stmt: &Stmt, function: FunctionId, args: &[Atom]) {
@@ -138,13 +213,13 @@ impl<'a> Sequential<'a> for Device<'a> {
         let frames = text::frames(stmt.origin, self.tables(), self.context.sources);
         let call = self.message(format!("kz_fail_more(thread, {})", text::string(&frames)));
         emit!(self, "if ({function}(context{}))", results.chain(args).collect::<String>());
-        emit!(self, "  return kz_add_frame(context, {call}), 1;");
+        emit!(self, "  {{ kz_add_frame(context, {call}); {}; }}", self.escape);
     }
 
     fn write(&mut self, handle: Var, index: Atom, values: &[Atom]) {
         match self.shared_targets.get(&handle) {
             Some(parts) => parts.iter().for_each(|part| part.update(&mut self.out, index, values)),
-            None => self.write_alone(handle, index, values),
+            None => self.write_own(handle, index, values),
         }
     }
 }

@@ -1,16 +1,25 @@
 //! Instantiates the templates of reductions and scans.
 
-use kenaz_ir::{Lambda, Memory, Op, Operator, SegOp};
+use kenaz_ir::{Atom, Lambda, Memory, Op, Operator, SegOp, Tables, Var};
 
 use super::Dialect;
 use super::device::Device;
-use super::kernel::{BLOCK, Launch, Record, weight};
+use super::kernel::{BLOCK, Launch, Record, dependents, unit_stride, weight};
 use crate::c::{Sequential, emit, text};
 
 /// The statements that unrolling may make of an element.
 const UNROLLED_WEIGHT: usize = 600;
 /// What a scan's elements may hand to `post`, in bytes for each thread. It is kept in registers.
 const PASSED_BYTES: usize = 128;
+/// A block's shared memory must hold a few dozen of a fold's values.
+const WIDEST_VALUE: usize = 256;
+/// As many as `kz_report` has room for.
+pub const RESULT_WORDS: usize = 128;
+
+pub fn has_narrow_values(seg: &SegOp, tables: &Tables) -> bool {
+    let value = Record::of(seg.fold.neutral(), tables);
+    value.bytes() <= WIDEST_VALUE && value.0.len() <= RESULT_WORDS
+}
 
 /// Prints `neutral` and `combine`, over the type `value`, in the family of names `family`.
 pub fn operators(device: &mut Device, family: &str, operators: &[Operator]) -> Record {
@@ -30,15 +39,15 @@ pub fn operators(device: &mut Device, family: &str, operators: &[Operator]) -> R
 }
 
 /// Wide values get small blocks, so that one for each thread fits in shared memory.
-fn block_for(value: &Record) -> usize {
-    (8192 / value.bytes().next_power_of_two()).clamp(32, BLOCK)
+pub fn block_for(value_bytes: usize, most: usize) -> usize {
+    (8192 / value_bytes.next_power_of_two()).clamp(32, most)
 }
 
 fn operator_weight(seg: &SegOp) -> usize {
     seg.fold.operators().iter().map(|operator| weight(&operator.lambda.body.stmts)).sum()
 }
 
-/// Prints `finish`, which hands the totals of a space of one axis to the host.
+/// Prints `finish`, which stores the totals of a segment, or hands on those of the only one.
 fn finish(device: &mut Device, seg: &SegOp, value: &Record, store: Option<&Lambda>) {
     device.hook("KZ(finish)", ", kz_i64 segment, KZ(value) total", |device| {
         let (outer, totals) = (&seg.space[..seg.space.len() - 1], value.fields("total."));
@@ -51,10 +60,23 @@ fn finish(device: &mut Device, seg: &SegOp, value: &Record, store: Option<&Lambd
     });
 }
 
-pub fn reduce(device: &mut Device, seg: &SegOp, store: &Lambda, launch: &mut Launch) -> String {
-    launch.function = "kz_gpu_reduce";
+/// Whether it reads down the columns of an array, and along the rows of none that the segment picks.
+fn reads_across(seg: &SegOp, tables: &Tables) -> bool {
+    let [.., segment, step] = seg.space[..] else { return false };
+    let stmts = &seg.body.stmts;
+    let reads = |along: Var, at: Var| {
+        let (neighbours, moved) = (unit_stride(stmts, along), dependents(stmts, at, tables));
+        stmts.iter().any(|stmt| {
+            matches!(stmt.op, Op::Memory(Memory::Load(_, place @ Atom::Var(var)))
+                if neighbours.contains(&place) && moved.contains(&var))
+        })
+    };
+    reads(segment.index, step.index) && !reads(step.index, segment.index)
+}
+
+/// Prints what teams of threads need to reduce a segment. Gives fields of the operation's form.
+pub fn teams(device: &mut Device, seg: &SegOp, store: &Lambda, unrolls: bool) -> String {
     let value = operators(device, "KZ", seg.fold.operators());
-    let form = device.block_limit(block_for(&value));
     device.hook("KZ(element)", ", kz_i64 segment, kz_i64 index, KZ(value) *out", |device| {
         device.bind_indices(&seg.space[..seg.space.len() - 1], "segment");
         emit!(device, "kz_i64 {} = index;", seg.last_axis().index);
@@ -64,18 +86,30 @@ pub fn reduce(device: &mut Device, seg: &SegOp, store: &Lambda, launch: &mut Lau
     let commutative = seg.fold.operators().iter().all(|operator| operator.commutative);
     let light = weight(&seg.body.stmts) + operator_weight(seg) < UNROLLED_WEIGHT / 8;
     emit!(device, "#define KZ_COMMUTATIVE {}", u8::from(commutative));
-    emit!(device, "#define KZ_ITEMS {}", if light { 8 } else { 1 });
+    emit!(device, "#define KZ_ITEMS {}", if light && unrolls { 8 } else { 1 });
     device.template("block_scan");
-    device.template("reduce");
-    format!("{form}, .value_bytes = {}, .commutative = {commutative}", value.bytes())
+    device.template("team");
+    format!(".value_bytes = {}, .commutative = {commutative}", value.bytes())
 }
 
-pub fn scan(device: &mut Device, seg: &SegOp, post: &Lambda, launch: &mut Launch) -> String {
-    launch.function = "kz_gpu_scan";
+fn block_of(seg: &SegOp, tables: &Tables) -> usize {
+    block_for(Record::of(seg.fold.neutral(), tables).bytes(), BLOCK)
+}
+
+pub fn reduce(device: &mut Device, seg: &SegOp, store: &Lambda, launch: &mut Launch) -> String {
+    launch.function = "kz_gpu_reduce";
+    let block = device.block_limit(block_of(seg, device.tables()));
+    let (values, across) = (teams(device, seg, store, true), reads_across(seg, device.tables()));
+    emit!(device, "#define KZ_ACROSS {}", u8::from(across));
+    device.template("reduce");
+    format!("{block}, {values}, .across = {across}")
+}
+
+/// Prints what every form of a scan needs. Gives its value, and what an element hands to `post`.
+pub fn scan_steps(device: &mut Device, seg: &SegOp, post: &Lambda) -> (Record, Record) {
     let value = operators(device, "KZ", seg.fold.operators());
     let passed = Record::of(post.params[value.0.len()..].iter().copied(), device.tables());
     passed.declare(device.out(), "KZ(passed)", false);
-    let form = device.block_limit(block_for(&value));
     device.hook("KZ(element)", ", kz_i64 flat, KZ(value) *out, KZ(passed) *passed", |device| {
         device.bind_indices(&seg.space, "flat");
         device.body_into(&seg.body, &[value.fields("out->"), passed.fields("passed->")].concat());
@@ -85,19 +119,28 @@ pub fn scan(device: &mut Device, seg: &SegOp, post: &Lambda, launch: &mut Launch
         device.apply(post, &[value.fields("scanned."), passed.fields("passed.")].concat(), &[]);
     });
     finish(device, seg, &value, None);
+    emit!(device, "#define KZ_SEGMENTED {}", u8::from(seg.space.len() > 1));
+    device.template("block_scan");
+    (value, passed)
+}
 
+pub fn scan(device: &mut Device, seg: &SegOp, post: &Lambda, launch: &mut Launch) -> String {
+    launch.function = "kz_gpu_scan";
+    let threads = block_of(seg, device.tables());
+    let form = device.block_limit(threads);
+    let (value, passed) = scan_steps(device, seg, post);
     let tile_bytes = if device.dialect == Dialect::OpenCl { 14 << 10 } else { 36 << 10 };
     let weight = weight(&seg.body.stmts) + weight(&post.body.stmts) + 2 * operator_weight(seg);
-    let items = (tile_bytes / block_for(&value) / value.bytes())
+    let items = (tile_bytes / threads / value.bytes())
         .min(PASSED_BYTES / passed.bytes())
         .min(UNROLLED_WEIGHT / weight.max(1))
         .clamp(1, 23);
     let items = (items - 1) | 1;
     let stores = |op: &Op| matches!(op, Op::Memory(Memory::Store(..)) | Op::Call(..));
     emit!(device, "#define KZ_PURE {}", u8::from(!seg.body.any(&mut |stmt| stores(&stmt.op))));
-    emit!(device, "#define KZ_SEGMENTED {}", u8::from(seg.space.len() > 1));
     emit!(device, "#define KZ_ITEMS {items}");
-    device.template("block_scan");
     device.template("scan");
-    format!("{form}, .value_bytes = {}, .items = {items}", value.bytes())
+    // OpenCL does not promise that a block which has started goes on running.
+    let may_wait = device.dialect != Dialect::OpenCl;
+    format!("{form}, .value_bytes = {}, .items = {items}, .may_wait = {may_wait}", value.bytes())
 }

@@ -6,15 +6,12 @@ use kenaz_ir::{Atom, FunctionId, Level, Memory, Op, SegOp, Stmt, Var};
 use rustc_hash::FxHashMap;
 
 use super::device::Device;
-use super::kernel::{Launch, Record};
+use super::folds::has_narrow_values;
+use super::kernel::Launch;
 use super::survey::{Survey, survey};
+use super::thresholds::{self, Thresholds};
 use crate::c::{Context, Sequential, Writer, emit, static_table, text};
 use crate::cpu::Cpu;
-
-/// As many as `kz_report` has room for.
-const RESULT_WORDS: usize = 128;
-/// A block's shared memory must hold a few dozen of a fold's values.
-const WIDEST_VALUE: usize = 256;
 
 pub struct Host<'a> {
     pub out: Writer,
@@ -24,10 +21,13 @@ pub struct Host<'a> {
     /// Those that are also needed as CPU code.
     pub cpu_functions: IndexSet<FunctionId>,
     pub warnings: Vec<Diagnostic>,
-    uses: FxHashMap<Var, usize>,
+    /// Whether some parallel operation runs on host copies.
+    pub uses_threads: bool,
+    pub thresholds: Thresholds,
+    pub uses: FxHashMap<Var, usize>,
 }
 
-fn count_uses(stmts: &[Stmt], results: &[Atom], uses: &mut FxHashMap<Var, usize>) {
+pub fn count_uses(stmts: &[Stmt], results: &[Atom], uses: &mut FxHashMap<Var, usize>) {
     let mut count =
         |atom: Atom| atom.as_var().into_iter().for_each(|v| *uses.entry(v).or_default() += 1);
     results.iter().copied().for_each(&mut count);
@@ -35,10 +35,6 @@ fn count_uses(stmts: &[Stmt], results: &[Atom], uses: &mut FxHashMap<Var, usize>
     for body in stmts.iter().flat_map(|stmt| stmt.op.bodies()) {
         count_uses(&body.stmts, &body.results, uses);
     }
-}
-
-fn touches_element(stmt: &Stmt) -> bool {
-    matches!(stmt.op, Op::Memory(Memory::Load(..) | Memory::Store(..)))
 }
 
 impl<'a> Host<'a> {
@@ -55,74 +51,18 @@ impl<'a> Host<'a> {
             device,
             cpu_functions,
             warnings: Vec::new(),
+            uses_threads: false,
+            thresholds: thresholds::name_all(program),
             uses,
         }
     }
 
-    fn survey(&self, stmts: &[Stmt]) -> Result<Survey, &'static str> {
+    pub fn survey(&self, stmts: &[Stmt]) -> Result<Survey, &'static str> {
         survey(stmts, self.context().program, self.device.calls)
     }
 
-    /// Whether one GPU thread would lose no parallelism by running it.
-    fn is_serial(&self, stmt: &Stmt) -> bool {
-        let mut is_parallel = |stmt: &Stmt| match &stmt.op {
-            Op::Seg(seg) => seg.level != Level::Sequential,
-            Op::Memory(Memory::Move { .. }) => true,
-            _ => false,
-        };
-        let functions = &self.context().program.functions;
-        let called = self.device.calls.reached_from(std::slice::from_ref(stmt));
-        !(stmt.any(&mut is_parallel)
-            || called.iter().any(|id| functions[id].body.any(&mut is_parallel))
-            || stmt.results.iter().any(|&result| self.tables().types[result].is_buffer())
-            || matches!(stmt.op, Op::Memory(Memory::Retain(_) | Memory::Release(_))))
-    }
-
-    /// How many of the first statements are better run by one GPU thread than by the host, which
-    /// waits for the device at each element.
-    fn serial_run(&self, stmts: &[Stmt]) -> usize {
-        let trips = |stmt: &Stmt| match stmt.op {
-            _ if !stmt.any(&mut touches_element) => 0,
-            Op::Memory(_) => 1,
-            _ => 2,
-        };
-        if trips(&stmts[0]) == 0 {
-            return 0;
-        }
-        // Long computations that need no element stay on the faster processor.
-        let joins = |stmt: &&Stmt| {
-            self.is_serial(stmt)
-                && (trips(stmt) > 0 || matches!(stmt.op, Op::Prim(..) | Op::Assert(_)))
-        };
-        let run: Vec<usize> =
-            stmts.iter().take_while(joins).take(RESULT_WORDS).map(trips).collect();
-        let length = run.iter().rposition(|&trips| trips > 0).map_or(0, |last| last + 1);
-        if run.iter().sum::<usize>() > 1 { length } else { 0 }
-    }
-
-    fn try_serial_kernel(&mut self, stmts: &[Stmt]) -> bool {
-        let mut inside = FxHashMap::default();
-        count_uses(stmts, &[], &mut inside);
-        let bound = stmts.iter().flat_map(|stmt| stmt.results.iter().copied());
-        let results: Vec<Var> = bound.filter(|var| self.uses.get(var) != inside.get(var)).collect();
-        let Some(survey) = self.survey(stmts).ok().filter(|_| results.len() <= RESULT_WORDS) else {
-            return false;
-        };
-        let launch = self.device.serial(stmts, &results, &survey);
-        self.declare(&results);
-        self.out.open("");
-        self.launch(&stmts[0], &launch, &survey);
-        self.fetch(&results);
-        if survey.fallible {
-            // What the host does next may rest on these checks.
-            emit!(self, "if (kz_gpu_check(thread)) return 1;");
-        }
-        self.out.close();
-        true
-    }
-
-    fn launch(&mut self, stmt: &Stmt, launch: &Launch, survey: &Survey) {
-        self.stmts(&survey.sizes.stmts);
+    pub fn launch(&mut self, stmt: &Stmt, launch: &Launch, survey: &Survey) {
+        self.stmts(&survey.arrays.sizes.stmts);
         emit!(self, "kz_operation operation = {{{}, {{{}}}}};", launch.number, launch.sizes);
         for (ty, name, value) in &launch.computed {
             emit!(self, "{ty} {name} = {value};");
@@ -140,11 +80,24 @@ impl<'a> Host<'a> {
         emit!(self, "operation.site = {};", self.cpu.site(stmt));
         emit!(self, "operation.arguments = arguments;");
         emit!(self, "operation.argument_count = sizeof arguments / sizeof *arguments;");
-        emit!(self, "if ({}(thread, &operation)) return 1;", launch.function);
+        if !survey.arrays.is_elastic() {
+            return emit!(self, "if ({}(thread, &operation)) return 1;", launch.function);
+        }
+        self.warn(
+            stmt,
+            "this parallel operation makes arrays whose sizes vary".to_string(),
+            "each gets room for the longest, which the GPU runs the operation more than once to find",
+        );
+        let spoiled: String = survey.spoiled.iter().map(|buffer| format!("{buffer}, ")).collect();
+        let ([of_thread, of_block], count) = (survey.arrays.elastic_bytes, survey.spoiled.len());
+        emit!(self, "kz_buffer spoiled[] = {{{spoiled}{{0}}}};");
+        let fields = format!("{}, {{{of_thread}, {of_block}}}, spoiled, {count}", launch.function);
+        emit!(self, "kz_elastic_arrays arrays = {{{fields}}};");
+        emit!(self, "if (kz_gpu_run_elastic(thread, &operation, &arrays)) return 1;");
     }
 
     /// Assigns what the last kernel has left. Unless it is needed, the host does not wait for it.
-    fn fetch(&mut self, results: &[Var]) {
+    pub fn fetch(&mut self, results: &[Var]) {
         if results.iter().any(|result| self.uses.contains_key(result)) {
             emit!(self, "uint64_t words[{}];", results.len());
             emit!(self, "if (kz_gpu_results(thread, words, {})) return 1;", results.len());
@@ -154,56 +107,25 @@ impl<'a> Host<'a> {
         }
     }
 
-    fn kernel_survey(&self, stmt: &Stmt, seg: &SegOp) -> Result<Survey, &'static str> {
+    pub fn kernel_survey(&self, stmt: &Stmt, seg: &SegOp) -> Result<Survey, &'static str> {
         let survey = self.survey(std::slice::from_ref(stmt))?;
-        let value = Record::of(seg.fold.neutral(), self.tables());
         if seg.level == Level::Ordered {
             Err("its operator combines whole arrays")
-        } else if value.bytes() > WIDEST_VALUE || value.0.len() > RESULT_WORDS {
+        } else if !has_narrow_values(seg, self.tables()) {
             Err("its operator combines too many values")
         } else {
             Ok(survey)
         }
     }
 
-    fn warn(&mut self, stmt: &Stmt, reason: &str) {
+    fn warn(&mut self, stmt: &Stmt, message: String, help: &str) {
         let sources = self.context().sources;
         let frames: Vec<_> = self.tables().frames(stmt.origin).collect();
         let own = frames.iter().find(|span| !sources.file(span.file).path.starts_with("/prelude/"));
-        let message = format!("this parallel operation runs on the host, because {reason}");
-        let warning = Diagnostic::warning(*own.unwrap_or(&frames[0]), message)
-            .help("its arrays are copied from the GPU and back");
+        let warning = Diagnostic::warning(*own.unwrap_or(&frames[0]), message).help(help);
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
-    }
-
-    /// Runs a statement with scalar results as CPU code, where each buffer's name means its copy.
-    fn on_host_copies(&mut self, stmt: &Stmt) {
-        self.cpu_functions.extend(self.device.calls.reached_from(std::slice::from_ref(stmt)));
-        let mut buffers: Vec<Var> = stmt.free_vars(self.tables()).into_iter().collect();
-        buffers.retain(|&var| self.tables().types[var].is_buffer());
-        let (count, list) = (buffers.len(), buffers.iter().map(|buffer| format!("{buffer}, ")));
-        self.declare(&stmt.results);
-        self.out.open("");
-        emit!(
-            self,
-            "kz_buffer buffers[] = {{{}{{0}}}}, copies[{count} + 1];",
-            list.collect::<String>()
-        );
-        emit!(self, "if (kz_gpu_copy_out(thread, buffers, copies, {count})) return 1;");
-        for &result in &stmt.results {
-            emit!(self, "{} *{result}_place = &{result};", self.type_name(result));
-        }
-        self.out.open("");
-        std::mem::swap(self.cpu.out(), &mut self.out);
-        self.cpu.define(&buffers, &(0..count).map(|n| format!("copies[{n}]")).collect::<Vec<_>>());
-        self.cpu.stmt(stmt);
-        std::mem::swap(self.cpu.out(), &mut self.out);
-        stmt.results.iter().for_each(|result| emit!(self, "*{result}_place = {result};"));
-        self.out.close();
-        emit!(self, "if (kz_gpu_copy_back(thread, buffers, copies, {count})) return 1;");
-        self.out.close();
     }
 }
 
@@ -231,16 +153,24 @@ impl<'a> Sequential<'a> for Host<'a> {
                     text::atom(assert.condition)
                 );
             }
-            self.stmt(stmt);
             stmts = &stmts[1..];
+            match &stmt.op {
+                Op::Threshold(threshold) => self.compare(stmt.results[0], threshold, stmts),
+                _ => self.stmt(stmt),
+            }
         }
     }
 
     fn segmented(&mut self, stmt: &Stmt, seg: &SegOp) {
+        if seg.level == Level::Sequential && self.try_serial_kernel(std::slice::from_ref(stmt)) {
+            return;
+        }
         let survey = match self.kernel_survey(stmt, seg) {
             Ok(survey) => survey,
             Err(reason) => {
-                self.warn(stmt, reason);
+                let message = format!("this parallel operation runs on the host, because {reason}");
+                self.warn(stmt, message, "its arrays are copied from the GPU and back");
+                self.uses_threads = true;
                 return self.on_host_copies(stmt);
             }
         };

@@ -1,12 +1,13 @@
-//! One operation's kernels: the frame that every template needs, and the host code that launches it.
+//! One operation's kernels, and what the host does to launch them.
 
 use kenaz_base::{PrimOp, PrimType};
-use kenaz_ir::{Atom, Axis, Fold, Op, SegOp, Stmt, Tables, Var};
+use kenaz_ir::{Atom, Fold, Level, Op, SegOp, Stmt, Tables, Var, VarSet};
 
-use super::device::{Device, place_of};
+use super::device::{Device, place_of, slot_name};
+use super::frame::{Frame, divisor_of};
 use super::survey::Survey;
-use super::{bins, folds, maps};
-use crate::c::{Sequential, Writer, emit, emit_open, text};
+use super::{bins, blocks, folds, maps};
+use crate::c::{Sequential, Writer, emit, text};
 
 pub const BLOCK: usize = 256;
 
@@ -54,6 +55,12 @@ impl Record {
     pub fn fields(&self, prefix: &str) -> Vec<String> {
         (0..self.0.len()).map(|position| format!("{prefix}f{position}")).collect()
     }
+
+    /// Its fields, each in a word of its own, which the macro `place` reaches.
+    pub fn words(&self, place: &str) -> Vec<String> {
+        let types = self.0.iter().map(|&ty| text::scalar_type(ty)).enumerate();
+        types.map(|(position, ty)| format!("{place}({ty}, {position})")).collect()
+    }
 }
 
 /// How many statements there are, with the nested ones. A loop or a call counts as many.
@@ -78,8 +85,15 @@ pub fn unit_stride(stmts: &[Stmt], index: Var) -> Vec<Atom> {
     found
 }
 
-fn divisor_of(axis: Axis) -> String {
-    format!("{}_divisor", axis.index)
+/// What is computed from `index`, itself included.
+pub fn dependents(stmts: &[Stmt], index: Var, tables: &Tables) -> VarSet {
+    let mut found = VarSet::from_iter([index]);
+    for stmt in stmts {
+        if !stmt.free_vars(tables).is_disjoint(&found) {
+            found.extend(&stmt.results);
+        }
+    }
+    found
 }
 
 impl Device<'_> {
@@ -94,9 +108,13 @@ impl Device<'_> {
             let divisor = format!("kz_divisor_of({})", text::atom(axis.size));
             launch.computed.push(("kz_divisor", divisor_of(axis), divisor));
         }
-        bins::reserve(self, seg, &mut launch);
+        if seg.level != Level::Blocks {
+            bins::reserve(self, seg, &mut launch);
+        }
         self.open_frame(&launch, survey);
+        bins::share(self, seg);
         let form = match &seg.fold {
+            _ if seg.level == Level::Blocks => blocks::instantiate(self, seg, survey, &mut launch),
             Fold::None => maps::map(self, seg, survey, &mut launch),
             Fold::Reduce { finish, .. } => folds::reduce(self, seg, finish, &mut launch),
             Fold::Scan { post, .. } => folds::scan(self, seg, post, &mut launch),
@@ -117,7 +135,7 @@ impl Device<'_> {
             let values: Vec<String> = results.iter().map(Var::to_string).collect();
             device.leave_results(&Record::of(results.iter().copied(), device.tables()), &values);
         });
-        emit!(self, "#define KZ_EACH_BINS(step)");
+        emit!(self, "#define KZ_EACH_BINS(step)\n#define KZ_REPEATABLE 0");
         self.template("map");
         self.close_frame(&form, survey);
         launch
@@ -125,80 +143,37 @@ impl Device<'_> {
 
     fn new_launch(&mut self, survey: &Survey) -> Launch {
         survey.functions.iter().for_each(|&function| self.function(function));
-        self.small_arrays = survey.small_arrays.iter().copied().collect();
+        self.homes = survey.arrays.homes.clone();
         self.shared_targets.clear();
-        let places = survey.private_arrays.iter().map(|(buffer, sizes)| {
+        let places = survey.arrays.private.iter().map(|(buffer, sizes)| {
             let (count, bytes) = (text::count(sizes), self.tables().element(*buffer).bytes());
-            (
-                "kz_i64",
-                place_of(*buffer),
-                format!("kz_reserve_private(&operation, {count}, {bytes})"),
-            )
+            let place = format!("kz_reserve_private(&operation, {count}, {bytes})");
+            ("kz_i64", place_of(*buffer), place)
         });
-        Launch { number: self.forms.len(), computed: places.collect(), ..Launch::default() }
+        let slots = blocks::slot_bytes(&survey.arrays, self.tables()).enumerate();
+        let slots = slots.map(|(slot, bytes)| {
+            ("kz_i32", slot_name(slot), format!("kz_reserve_shared(&operation, {bytes})"))
+        });
+        let computed = places.chain(slots).collect();
+        Launch { number: self.forms.len(), computed, ..Launch::default() }
     }
 
     fn open_frame(&mut self, launch: &Launch, survey: &Survey) {
-        let (mut parameters, mut buffers) = (Vec::new(), String::new());
+        let mut frame = Frame { prefix: format!("k{}", launch.number), ..Frame::default() };
         for &var in &survey.captured {
             if self.tables().types[var].is_buffer() {
-                parameters.push(("KZ_GLOBAL kz_u8 *".to_string(), format!("{var}_data")));
-                buffers += &format!(" kz_buffer {var} = kz_whole({var}_data);");
+                frame.parameters.push(("KZ_GLOBAL kz_u8 *".to_string(), format!("{var}_data")));
+                frame.buffers += &format!(" kz_buffer {var} = kz_whole({var}_data);");
             } else {
-                parameters.push((self.type_name(var), var.to_string()));
+                frame.parameters.push(self.parameter(var));
             }
         }
-        parameters
-            .extend(launch.computed.iter().map(|(ty, name, _)| (ty.to_string(), name.clone())));
-        let declared: String =
-            parameters.iter().map(|(ty, name)| format!(", {ty} {name}")).collect();
-        let passed: String = parameters.iter().map(|(_, name)| format!(", {name}")).collect();
-        emit!(self, "\n#define KZ(name) k{}_##name", launch.number);
-        emit!(self, "#define KZ_PARAMETERS {declared}\n#define KZ_ARGUMENTS {passed}");
-        emit!(self, "#define KZ_BUFFERS{buffers}");
+        let computed = launch.computed.iter().map(|(ty, name, _)| (ty.to_string(), name.clone()));
+        frame.parameters.extend(computed);
+        self.enter(frame);
     }
 
     fn close_frame(&mut self, form: &str, survey: &Survey) {
-        for name in ["KZ", "KZ_PARAMETERS", "KZ_ARGUMENTS", "KZ_BUFFERS", "KZ_BLOCK_LIMIT"] {
-            emit!(self, "#undef {name}");
-        }
         self.forms.push(format!("{form}, .fallible = {}", survey.fallible));
-    }
-
-    /// Sets the most threads in a block, and gives that field of the operation's form.
-    pub(super) fn block_limit(&mut self, threads: usize) -> String {
-        emit!(self, "#define KZ_BLOCK_LIMIT {threads}");
-        format!(".block = {threads}")
-    }
-
-    /// Prints one of the functions that a template calls.
-    pub(super) fn hook(&mut self, name: &str, parameters: &str, body: impl FnOnce(&mut Self)) {
-        emit_open!(self, "KZ_INLINE int {name}(KZ_SCOPE{parameters})");
-        emit!(self, "KZ_BUFFERS");
-        body(self);
-        emit!(self, "return 0;");
-        self.out().close();
-    }
-
-    /// Defines the indices of the first axes of a space, from a position in their row-major order.
-    pub(super) fn bind_indices(&mut self, axes: &[Axis], position: &str) {
-        let Some((&last, outer)) = axes.split_last() else { return };
-        let (index, size) = (last.index, text::atom(last.size));
-        if outer.is_empty() {
-            return emit!(self, "kz_i64 {index} = {position};");
-        }
-        emit!(self, "kz_i64 {index}_outer = kz_divide({position}, {});", divisor_of(last));
-        emit!(self, "kz_i64 {index} = {position} - {index}_outer * {size};");
-        self.bind_indices(outer, &format!("{index}_outer"));
-    }
-
-    pub(super) fn assign(&mut self, places: &[String], values: &[String]) {
-        places.iter().zip(values).for_each(|(place, value)| emit!(self, "{place} = {value};"));
-    }
-
-    pub(super) fn leave_results(&mut self, record: &Record, values: &[String]) {
-        for (position, (&ty, value)) in record.0.iter().zip(values).enumerate() {
-            emit!(self, "KZ_RESULT({}, {position}) = {value};", text::scalar_type(ty));
-        }
     }
 }

@@ -11,19 +11,27 @@ use crate::c::{Sequential, emit, text};
 /// Blocks with a copy of a histogram are large, so that there are few copies.
 const HISTOGRAM_BLOCK: usize = 512;
 /// A map of at most this weight waits for memory more than it computes.
-const LIGHT: usize = 99;
+pub const LIGHT: usize = 99;
 const LIGHT_ITEMS: usize = 4;
 
 pub fn map(device: &mut Device, seg: &SegOp, survey: &Survey, launch: &mut Launch) -> String {
     launch.function = "kz_gpu_map";
     let mut form = device.block_limit(if seg.targets.is_empty() { BLOCK } else { HISTOGRAM_BLOCK });
+    if let Some(copy) = transpose::Transposition::find(seg) {
+        copy.instantiate(device, launch);
+        return form;
+    }
     let passes_buffer = |var: &Var| device.tables().types[*var].is_buffer();
     let local = seg.body.any(&mut |stmt| stmt.results.iter().any(passes_buffer));
     if let Some(stores) = last_stores(&seg.body.stmts).filter(|_| !local) {
         light_map(device, seg, &stores);
         form += &format!(", .items = {LIGHT_ITEMS}");
     } else {
-        bins::instantiate(device, seg);
+        let with_copies = bins::instantiate(device, seg).into_iter();
+        let each: String = with_copies.map(|name| format!(" {name}_##step(KZ_PASS);")).collect();
+        emit!(device, "#define KZ_EACH_BINS(step){each}");
+        let repeatable = bins::is_repeatable(seg, device.tables());
+        emit!(device, "#define KZ_REPEATABLE {}", u8::from(repeatable));
         device.hook("KZ(element)", ", kz_i64 flat", |device| {
             device.bind_indices(&seg.space, "flat");
             device.stmts(&seg.body.stmts);
@@ -32,8 +40,6 @@ pub fn map(device: &mut Device, seg: &SegOp, survey: &Survey, launch: &mut Launc
     }
     if let Some(product) = tile::Product::find(seg, &survey.captured, device.tables()) {
         form += &product.instantiate(device, launch);
-    } else if let Some(copy) = transpose::Transposition::find(seg) {
-        copy.instantiate(device, launch);
     }
     form
 }

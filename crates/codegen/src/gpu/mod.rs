@@ -1,14 +1,21 @@
 //! Emits a host program that drives a GPU, and its kernels in CUDA, HIP or OpenCL.
 
+mod arrays;
 mod bins;
+mod blocks;
 mod calls;
 mod device;
 mod folds;
+mod frame;
 mod host;
 mod kernel;
 mod maps;
+mod on_host;
+mod serial;
 mod survey;
+mod thresholds;
 mod tile;
+mod together;
 mod transpose;
 
 use kenaz_base::Sources;
@@ -44,9 +51,9 @@ pub fn generate(program: &Program, sources: &Sources, dialect: Dialect) -> Emitt
     let mut host = Host::new(Device::new(&context, &calls, dialect));
     program.functions.keys().for_each(|&id| module::prototype(&mut host, id));
     module::program(&mut host, ".module = &module, .threaded = RUNS_ON_HOST");
-    let Host { out, device, mut cpu, cpu_functions, warnings, .. } = host;
+    let Host { out, device, mut cpu, cpu_functions, warnings, uses_threads, .. } = host;
 
-    emit!(cpu, "#define RUNS_ON_HOST {}", !warnings.is_empty());
+    emit!(cpu, "#define RUNS_ON_HOST {uses_threads}");
     emit!(cpu, "static const kz_module module;");
     module::constants_type(&mut cpu);
     cpu_functions.iter().for_each(|&id| module::prototype(&mut cpu, id));

@@ -107,7 +107,7 @@ impl<'a> Product<'a> {
             device.define(self.totals, &value.fields("total."));
             device.stmts(self.after);
         });
-        emit!(device, "#define KZ_ROWS {}\n#define KZ_COLUMNS 4", self.rows);
+        emit!(device, "#define KZ_MOST_ROWS {}\n#define KZ_COLUMNS 4", self.rows);
         device.template("tile");
         format!(", .rows = {}, .columns = 4", self.rows)
     }

@@ -62,7 +62,7 @@ impl Verifier<'_> {
             }
             Op::Tuning(..) => Type::SIZE,
             Op::Threshold(threshold) => {
-                self.sizes(&[threshold.outer, threshold.inner])?;
+                self.sizes(&[threshold.outer, threshold.inner, threshold.row])?;
                 Type::Scalar(PrimType::Bool)
             }
             Op::Scratch => Type::Array(result()?.element(), result()?.shape().into()),

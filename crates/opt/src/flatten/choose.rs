@@ -1,12 +1,12 @@
 //! Decides what each statement of a nest is to distribution, and whether distributing pays.
 
-use kenaz_ir::{
-    Atom, Body, Builder, Fold, Level, LoopForm, Op, Operator, SegOp, Stmt, Tables, VarSet,
-};
+use kenaz_ir::{Atom, Body, Fold, Level, LoopForm, Op, Operator, SegOp, Stmt, Tables};
 
+use super::Work;
+use super::blocks::has_width;
 use super::layout::walks_own_row;
 use super::nest::Nest;
-use super::{SHORT_ROW, Work};
+use crate::inspect::repeats;
 
 /// An axis or an array of a constant size up to this is not worth threads of its own.
 const SMALL: i64 = 16;
@@ -23,13 +23,16 @@ pub enum Role {
     Parallel,
 }
 
-pub enum Version {
-    Threads,
-    Distributed,
-    /// Threads, if there are enough and the rows that each would walk are short.
-    Either {
-        rows: Vec<Atom>,
-    },
+/// The parallelism inside a nest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inside {
+    Nothing,
+    /// Distributing it costs nothing.
+    Flat,
+    /// It can be distributed, at a price.
+    Regular,
+    /// Its sizes, or whether it is reached, differ between iterations.
+    Irregular,
 }
 
 pub fn is_small(sizes: &[Atom]) -> bool {
@@ -119,46 +122,39 @@ fn can_join(stmt: &Stmt, seg: &SegOp, nest: &Nest, tables: &Tables) -> bool {
         && (matches!(seg.fold, Fold::None) || !writes_outward(stmt, tables))
 }
 
-pub(super) fn version(work: &Work, b: &Builder) -> Version {
-    let (body, tables) = (&work.body, &*b.tables);
+/// Whether an operation that is inside no other gets threads. A block's threads each do a small sum
+/// sooner than they could share it.
+pub fn is_spread(stmt: &Stmt, root: &Nest) -> bool {
+    let Op::Seg(seg) = &stmt.op else { return false };
+    let is_small_sum = matches!(seg.fold, Fold::Reduce { .. })
+        && is_small(&seg.sizes())
+        && !seg.body.any(&mut repeats);
+    seg.level == Level::Open && !stmt.attributes.sequential && !(root.in_block && is_small_sum)
+}
+
+fn gives_rows(body: &Body, tables: &Tables) -> bool {
+    body.results.iter().any(|&result| !is_small(tables.shape(result)))
+}
+
+pub(super) fn inside(work: &Work, tables: &Tables) -> Inside {
+    let body = &work.body;
     let (roles, after) = roles(body, &work.nest, tables);
     let with_role = |role| body.stmts.iter().zip(&roles).filter(move |p| *p.1 == role).map(|p| p.0);
     let parallel: Vec<&Stmt> = with_role(Role::Parallel).collect();
     let is_map = |stmt: &&Stmt| matches!(&stmt.op, Op::Seg(seg) if matches!(seg.fold, Fold::None));
     let only_checks = with_role(Role::Sequential).all(|stmt| matches!(stmt.op, Op::Assert(_)));
-    let gives_rows = body.results.iter().any(|&result| !is_small(tables.shape(result)));
     let regular = body.results.iter().all(|&result| after.has_fixed_shape(result, tables));
-    if b.attributes.sequential_inner
-        || !regular
-        || parallel.is_empty() && !(only_checks && gives_rows)
-    {
-        return Version::Threads;
+    if !regular || parallel.is_empty() && !(only_checks && gives_rows(body, tables)) {
+        return if has_width(body) { Inside::Irregular } else { Inside::Nothing };
     }
     let perfect = only_checks && parallel.len() <= 1 && parallel.iter().all(is_map);
-    let stores_anyway = match &work.fold {
-        Fold::None => false,
+    let costs_nothing = match &work.fold {
+        Fold::None => perfect,
+        // These store their elements anyway.
         Fold::Reduce { .. } => body.results.len() > work.fold.operand_count(),
         Fold::Scan { .. } | Fold::Concat(_) => true,
     };
-    if perfect && matches!(work.fold, Fold::None) || stores_anyway {
-        return Version::Distributed;
-    }
-    // A sequential loop over a thread's arrays is best left with the maps that fill them.
-    let mut rows = Vec::new();
-    if !body.any(&mut |stmt| is_sequential_array_loop(stmt, tables)) {
-        let mut bound = VarSet::default();
-        body.walk(&mut |stmt| bound.extend(stmt.results.iter().chain(stmt.op.binders())));
-        parallel.iter().for_each(|stmt| rows.extend(long_rows(stmt, work, gives_rows, tables)));
-        rows.retain(|&size| {
-            !work.nest.varies(size) && !size.as_var().is_some_and(|v| bound.contains(&v))
-        });
-    }
-    if rows.iter().any(|size| size.as_i64().is_some_and(|size| size > SHORT_ROW)) {
-        return Version::Distributed;
-    }
-    rows.sort();
-    rows.dedup();
-    Version::Either { rows }
+    if costs_nothing { Inside::Flat } else { Inside::Regular }
 }
 
 fn is_sequential_array_loop(stmt: &Stmt, tables: &Tables) -> bool {
@@ -171,11 +167,15 @@ fn is_sequential_array_loop(stmt: &Stmt, tables: &Tables) -> bool {
 ///
 /// Arrays that never leave a thread do not count. They are interleaved, and exist only for the threads
 /// that are running, where distribution would store them for the whole nest.
-fn long_rows(stmt: &Stmt, work: &Work, gives_rows: bool, tables: &Tables) -> Vec<Atom> {
-    let mut whole = work.body.clone();
+pub(super) fn walked_rows(work: &Work, tables: &Tables) -> Vec<Atom> {
+    // A sequential loop over a thread's arrays is best left with the maps that fill them.
+    if work.body.any(&mut |stmt| is_sequential_array_loop(stmt, tables)) {
+        return Vec::new();
+    }
+    let (mut whole, gives_rows) = (work.body.clone(), gives_rows(&work.body, tables));
     work.nest.close(&mut whole, tables);
     let mut rows = Vec::new();
-    stmt.walk(&mut |stmt| {
+    work.body.walk(&mut |stmt| {
         if let Op::Seg(seg) = &stmt.op {
             let writes = gives_rows && !seg.mapped().is_empty()
                 || seg.body.any(&mut |s| matches!(s.op, Op::Write { .. }));
@@ -184,5 +184,9 @@ fn long_rows(stmt: &Stmt, work: &Work, gives_rows: bool, tables: &Tables) -> Vec
             }
         }
     });
+    let varying = work.varying();
+    rows.retain(|&size| !varying.varies(size));
+    rows.sort();
+    rows.dedup();
     rows
 }

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Default)]
 pub struct Nest {
     pub axes: Vec<Axis>,
+    /// Whether its threads are those of one block, and not of the whole device.
+    pub in_block: bool,
     /// Cheap statements, which each kernel repeats if it needs them.
     prefix: Vec<Stmt>,
     /// What is bound inside the nest.
@@ -15,6 +17,10 @@ pub struct Nest {
 }
 
 impl Nest {
+    pub fn of_block() -> Nest {
+        Nest { in_block: true, ..Nest::default() }
+    }
+
     pub fn within(&self, axes: &[Axis]) -> Nest {
         let mut inner = Nest { stored: FxHashMap::default(), ..self.clone() };
         inner.axes.extend(axes);

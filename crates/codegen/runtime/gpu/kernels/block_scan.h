@@ -70,7 +70,7 @@ KZ_INLINE KZ(scanned) KZ(scan_block)(KZ_SCOPE, KZ_SHARED KZ(exchange) *exchange,
   KZ_BARRIER();
   KZ(scanned) scanned;
   scanned.before = scanned.all = KZ(nothing)(KZ_PASS);
-  for (int other = 0; other < KZ_BLOCK / KZ_WARP; other++) {
+  for (int other = 0; other < KZ_THREADS / KZ_WARP; other++) {
     if (other == warp) scanned.before = scanned.all;
     scanned.all = KZ(join)(KZ_PASS, scanned.all, exchange->warps[other]);
   }

@@ -5,6 +5,7 @@
 #define KZ_SHARED_ARRAY __shared__
 #define KZ_FUNCTION static __device__
 #define KZ_KERNEL_HEAD extern "C" __global__ void __launch_bounds__(KZ_BLOCK)
+#define KZ_ANY_SIZE_HEAD KZ_KERNEL_HEAD
 #define KZ_DYNAMIC_SHARED_PARAMETER
 #define KZ_DYNAMIC_SHARED extern __shared__ kz_u64 dynamic_shared[];
 #define KZ_UNROLL _Pragma("unroll")
@@ -12,8 +13,11 @@
 #define KZ_THREAD ((int)threadIdx.x)
 #define KZ_BLOCK_INDEX ((kz_i64)blockIdx.x)
 #define KZ_BLOCK_COUNT ((kz_i64)gridDim.x)
+#define KZ_BLOCK_SIZE ((int)blockDim.x)
 #define KZ_BARRIER() __syncthreads()
+#define KZ_FULL_BARRIER() __syncthreads() // also orders the block's use of global memory
 #define KZ_FENCE() __threadfence()
+#define KZ_SHARED_FENCE() __threadfence_block()
 #define KZ_SHUFFLE_UP(word, distance) __shfl_up_sync(0xffffffffu, word, distance)
 
 // Words that other threads may touch at the same time.

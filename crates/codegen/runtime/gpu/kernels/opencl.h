@@ -4,9 +4,11 @@
 
 #define KZ_GLOBAL __global
 #define KZ_SHARED __local
+#define KZ_SEPARATE_SPACES // no pointer can reach both
 #define KZ_SHARED_ARRAY __local
 #define KZ_FUNCTION static
 #define KZ_KERNEL_HEAD __kernel __attribute__((reqd_work_group_size(KZ_BLOCK, 1, 1))) void
+#define KZ_ANY_SIZE_HEAD __kernel void
 #define KZ_DYNAMIC_SHARED_PARAMETER , __local kz_u64 *dynamic_shared
 #define KZ_DYNAMIC_SHARED
 #define KZ_UNROLL _Pragma("unroll")
@@ -14,8 +16,11 @@
 #define KZ_THREAD ((int)get_local_id(0))
 #define KZ_BLOCK_INDEX ((kz_i64)get_group_id(0))
 #define KZ_BLOCK_COUNT ((kz_i64)get_num_groups(0))
+#define KZ_BLOCK_SIZE ((int)get_local_size(0))
 #define KZ_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#define KZ_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#define KZ_FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define KZ_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define KZ_SHARED_FENCE() mem_fence(CLK_LOCAL_MEM_FENCE)
 
 // Words that other threads may touch at the same time.
 #define KZ_PEEK_u32(at) atomic_add(at, 0)

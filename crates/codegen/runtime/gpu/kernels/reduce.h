@@ -1,60 +1,49 @@
-// Reductions of segments. A team of threads, from one to a block, takes each part of a segment, and
-// a second kernel merges the parts if there are several. It needs block_scan.h, and:
-//   KZ(element)(KZ_SCOPE, segment, index, &value), KZ(finish)(KZ_SCOPE, segment, total)
-//   KZ_COMMUTATIVE, and KZ_ITEMS: how many elements a thread asks for at once
+// Reductions of segments. A team takes each part of a segment, and a second kernel merges the parts
+// if there are several. It needs team.h, and:
+//   KZ(finish)(KZ_SCOPE, segment, total)
+//   KZ_ACROSS  whether neighbours in memory belong to neighbouring segments, as in a sum of vectors
 
-KZ_INLINE void KZ(absorb)(KZ_SCOPE, kz_i64 segment, kz_i64 index, KZ(value) *total) {
-  KZ(value) next;
-  if (!KZ(element)(KZ_PASS, segment, index, &next)) KZ(combine)(KZ_PASS, *total, next, total);
+KZ_INLINE void KZ(deliver)(KZ_SCOPE, KZ_GLOBAL kz_u64 *work, kz_i64 parts, kz_i64 segment,
+                           kz_i64 part, KZ(value) total) {
+  if (context->failed) return;
+  if (parts > 1) ((KZ_GLOBAL KZ(value) *)work)[segment * parts + part] = total;
+  else KZ(finish)(KZ_PASS, segment, total);
 }
 
-KZ_INLINE KZ(value) KZ(fold)(KZ_SCOPE, kz_i64 segment, kz_i64 index, int step, kz_i64 end) {
-  KZ(value) total;
-  KZ(neutral)(KZ_PASS, &total);
-#if KZ_ITEMS > 1
-  for (; index + (KZ_ITEMS - 1) * step < end; index += KZ_ITEMS * step)
-    KZ_UNROLL for (int i = 0; i < KZ_ITEMS; i++) KZ(absorb)(KZ_PASS, segment, index + i * step, &total);
+#if KZ_ACROSS
+// Each thread takes a part alone. Where the order is free, the parts are interleaved.
+KZ_KERNEL(reduce) {
+  KZ_ENTER
+  kz_i64 jobs = launch.segments * launch.parts, threads = KZ_BLOCK_COUNT * KZ_BLOCK;
+  for (kz_i64 job = KZ_BLOCK_INDEX * KZ_BLOCK + KZ_THREAD; job < jobs; job += threads) {
+    kz_i64 part = kz_divide(job, launch.by_length), segment = job - part * launch.segments;
+#if KZ_COMMUTATIVE
+    KZ(value) total = KZ(fold)(KZ_PASS, segment, part, (int)launch.parts, launch.length);
+#else
+    kz_i64 start = part * launch.part_length;
+    kz_i64 end = kz_min_i64(start + launch.part_length, launch.length);
+    KZ(value) total = KZ(fold)(KZ_PASS, segment, start, 1, end);
 #endif
-  for (; index < end; index += step) KZ(absorb)(KZ_PASS, segment, index, &total);
-  return total;
+    KZ(deliver)(KZ_PASS, work, launch.parts, segment, part, total);
+  }
 }
-
-// The last member of each team gets its total.
-KZ_INLINE KZ(value) KZ(pool)(KZ_SCOPE, KZ_SHARED KZ(exchange) *exchange, int team, KZ(value) own) {
-  KZ(stretch) stretch = {own, (KZ_THREAD & (team - 1)) == 0};
-  return KZ(scan_block)(KZ_PASS, exchange, stretch).through.value;
-}
-
+#else
 KZ_KERNEL(reduce) {
   KZ_SHARED_ARRAY KZ(exchange) exchange;
   KZ_ENTER
   int team = 1 << launch.team_shift, teams = KZ_BLOCK >> launch.team_shift;
-  int member = KZ_THREAD & (team - 1);
-  kz_i64 jobs = launch.segments * launch.parts;
+  kz_i64 jobs = launch.segments * launch.parts, span = kz_min_i64(launch.part_length, launch.length);
   for (kz_i64 first = KZ_BLOCK_INDEX * teams; first < jobs; first += KZ_BLOCK_COUNT * teams) {
     kz_i64 job = first + (KZ_THREAD >> launch.team_shift);
-    kz_i64 segment = kz_divide(job, launch.by_parts);
-    kz_i64 start = (job - segment * launch.parts) * launch.part_length;
+    kz_i64 segment = kz_divide(job, launch.by_parts), part = job - segment * launch.parts;
+    kz_i64 start = part * launch.part_length;
     kz_i64 end = job < jobs ? kz_min_i64(start + launch.part_length, launch.length) : start;
-#if KZ_COMMUTATIVE
-    KZ(value) total = KZ(fold)(KZ_PASS, segment, start + member, team, end);
-    total = KZ(pool)(KZ_PASS, &exchange, team, total);
-#else
-    KZ(value) total;
-    KZ(neutral)(KZ_PASS, &total);
-    int run = (int)kz_min_i64(KZ_RUN, (launch.length + team - 1) >> launch.team_shift);
-    for (kz_i64 done = 0; done < kz_min_i64(launch.part_length, launch.length); done += team * run) {
-      kz_i64 from = start + done + member * run;
-      KZ(value) own = KZ(fold)(KZ_PASS, segment, from, 1, kz_min_i64(from + run, end));
-      KZ(combine)(KZ_PASS, total, KZ(pool)(KZ_PASS, &exchange, team, own), &total);
-    }
-#endif
-    if (member == team - 1 && job < jobs && !context->failed) {
-      if (launch.parts > 1) ((KZ_GLOBAL KZ(value) *)work)[job] = total;
-      else KZ(finish)(KZ_PASS, segment, total);
-    }
+    KZ(value) total = KZ(team_total)(KZ_PASS, &exchange, launch.team_shift, segment, start, end, span);
+    if ((KZ_THREAD & (team - 1)) == team - 1 && job < jobs)
+      KZ(deliver)(KZ_PASS, work, launch.parts, segment, part, total);
   }
 }
+#endif
 
 KZ_KERNEL(merge) {
   KZ_SHARED_ARRAY KZ(exchange) exchange;
@@ -71,5 +60,6 @@ KZ_KERNEL(merge) {
   }
 }
 
+#undef KZ_ACROSS
 #undef KZ_COMMUTATIVE
 #undef KZ_ITEMS

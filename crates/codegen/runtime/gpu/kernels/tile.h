@@ -1,5 +1,6 @@
 // A map over rows and columns of a reduction, such as a matrix product. A block shares the operands
 // through shared memory, and each thread keeps KZ_ROWS by KZ_COLUMNS totals in registers. It needs:
+//   KZ_MOST_ROWS, KZ_COLUMNS, and the tuning parameters KZ_TILE_STEPS and KZ_TILE_ROWS
 //   KZ(left), KZ(load_left)(KZ_SCOPE, batch, row, step, &left), and likewise `right` for a column
 //   KZ(value), KZ(start)(KZ_SCOPE, batch, row, column, &total)
 //   KZ(advance)(KZ_SCOPE, batch, row, column, step, left, right, &total)
@@ -8,18 +9,21 @@
 //
 // Rows and columns past the edge repeat the last one, and are not stored.
 
-#define KZ_STEPS 16
+#define KZ_STEPS KZ_TILE_STEPS
+#define KZ_ROWS (KZ_MOST_ROWS < KZ_TILE_ROWS ? KZ_MOST_ROWS : KZ_TILE_ROWS)
 #define KZ_HEIGHT (KZ_BLOCK / KZ_TILE_WIDTH * KZ_ROWS)
 #define KZ_BREADTH (KZ_TILE_WIDTH * KZ_COLUMNS)
 #define KZ_PADDING 4 // keeps rows aligned, but in different banks
 
+#define KZ_SHARE_SIZE(extent) ((KZ_STEPS * extent + KZ_BLOCK - 1) / KZ_BLOCK)
+
 // Visits this thread's share of an operand's tile, so that a warp reads neighbouring addresses.
 #define KZ_SHARE(extent, along, action)                                    \
-  KZ_UNROLL for (int i = 0; i < KZ_STEPS * extent / KZ_BLOCK; i++) {       \
+  KZ_UNROLL for (int i = 0; i < KZ_SHARE_SIZE(extent); i++) {              \
     unsigned at = i * KZ_BLOCK + KZ_THREAD;                                \
     int step = along ? at % KZ_STEPS : at / extent;                        \
     int place = along ? at / KZ_STEPS : at % extent;                       \
-    action;                                                                \
+    if (KZ_STEPS * extent >= KZ_BLOCK || at < KZ_STEPS * extent) action;   \
   }
 
 #define KZ_FETCH(side, first, size, from)                                          \
@@ -54,8 +58,8 @@ KZ_KERNEL(tile) {
     kz_i64 batch = tile / wide / high;
     kz_i64 top = tile / wide % high * KZ_HEIGHT, edge = tile % wide * KZ_BREADTH;
     KZ(value) totals[KZ_ROWS][KZ_COLUMNS];
-    KZ(left) next_left[KZ_STEPS * KZ_HEIGHT / KZ_BLOCK];
-    KZ(right) next_right[KZ_STEPS * KZ_BREADTH / KZ_BLOCK];
+    KZ(left) next_left[KZ_SHARE_SIZE(KZ_HEIGHT)];
+    KZ(right) next_right[KZ_SHARE_SIZE(KZ_BREADTH)];
     KZ_EACH_TOTAL(KZ(start)(KZ_PASS, batch, row, column, &totals[r][c]))
     KZ_FETCH_BOTH(0)
     for (kz_i64 done = 0; done < launch.depth; done += KZ_STEPS) {
@@ -75,7 +79,7 @@ KZ_KERNEL(tile) {
   }
 }
 
-#undef KZ_ROWS
+#undef KZ_MOST_ROWS
 #undef KZ_COLUMNS
 #undef KZ_LEFT_ALONG
 #undef KZ_RIGHT_ALONG

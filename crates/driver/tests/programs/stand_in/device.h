@@ -68,6 +68,7 @@ static void meet(Meeting &meeting, unsigned count) {
 static void __syncthreads() { meet(block_meeting, blockDim.x); }
 static void __syncwarp(unsigned mask = -1) { meet(warp_meetings[threadIdx.x / 32], 32); }
 static void __threadfence() {}
+static void __threadfence_block() {}
 
 // The word of another lane of the warp, or the thread's own where there is no such lane.
 static unsigned shuffle(unsigned word, int lane) {
