@@ -17,9 +17,12 @@ fn compile(source: &str) -> Compiled {
     load(source).compile(OPTIONS).unwrap()
 }
 
-/// Each parallel operation's kind and number of axes.
+/// Each parallel operation's kind and number of axes. A block-level kernel precedes those inside it.
 fn kernels(source: &str) -> Vec<String> {
-    let ir = load(source).show_ir(OPTIONS, "flatten").unwrap();
+    let ir = load(source)
+        .show_ir(OPTIONS, "flatten")
+        .unwrap()
+        .replace("blocks SegMap", "parallel Blocks");
     let heads = ir.lines().filter_map(|line| line.split_once("parallel ")?.1.split_once(')'));
     heads
         .map(|(head, _)| {
@@ -40,22 +43,64 @@ fn an_inner_fold_gets_a_segmented_version() {
 }
 
 #[test]
-fn long_temporary_rows_need_not_be_stored_for_the_whole_nest() {
+fn several_inner_operations_get_all_three_versions() {
     let source = "def main = map (\\x -> i64.sum (scan (+) 0 (map (+ x) (iota 256))))";
-    assert_eq!(kernels(source), ["SegMap1", "SegScan2", "SegRed2"]);
+    let wanted = ["SegMap1", "Blocks1", "SegScan1", "SegRed1", "SegScan2", "SegRed2"];
+    assert_eq!(kernels(source), wanted);
 }
 
 #[test]
-fn a_loop_moves_outside_the_nest() {
+fn a_loop_stays_in_a_block_or_moves_outside_the_nest() {
     let found = kernels("def main k (a: [][]i32) = map (iterate k (scan (+) 0)) a");
-    assert_eq!(found, ["SegMap1", "SegScan2"]);
+    assert_eq!(found, ["SegMap1", "Blocks1", "SegScan1", "SegScan2"]);
 }
 
 #[test]
-fn a_loop_whose_bound_varies_stays_in_its_thread() {
+fn a_loop_whose_bound_varies_stays_in_its_thread_or_block() {
     let source = "def main (a: [][]i32) = map (\\xs -> iterate xs[0] (scan (+) 0) xs) a";
-    assert_eq!(kernels(source), ["SegMap1"]);
+    assert_eq!(kernels(source), ["SegMap1", "Blocks1", "SegScan1"]);
     assert!(compile(source).warnings().is_empty());
+}
+
+#[test]
+fn attributes_take_versions_away() {
+    let with = |attribute: &str| {
+        kernels(&format!("def main k (a: [][]i32) = #[{attribute}] map (iterate k (scan (+) 0)) a"))
+    };
+    assert_eq!(with("flattening(no_outer)"), ["Blocks1", "SegScan1", "SegScan2"]);
+    assert_eq!(with("flattening(no_intra)"), ["SegMap1", "SegScan2"]);
+    assert_eq!(with("incremental_flattening(only_inner)"), ["SegScan2"]);
+    assert_eq!(with("sequential_inner"), ["SegMap1"]);
+    assert_eq!(with("sequential_outer"), ["SegScan1"]);
+    assert_eq!(with("sequential"), [""; 0]);
+}
+
+#[test]
+fn only_intra_makes_blocks_even_of_a_perfect_nest() {
+    let found = kernels("def main (a: [][]i32) = #[flattening(only_intra)] map (map (+ 1)) a");
+    assert_eq!(found, ["Blocks1", "SegMap1", "SegMap2"]);
+}
+
+#[test]
+fn a_total_that_only_kernels_use_stays_on_the_device() {
+    let kept = kernels("def main (xs: []f32) = let total = f32.sum xs in map (/ (2 * total)) xs");
+    assert_eq!(kept, ["SegRed2", "SegMap1"]);
+    assert_eq!(kernels("def main (xs: []i64) = iota (i64.sum xs)"), ["SegRed1", "SegMap1"]);
+}
+
+#[test]
+fn a_sum_of_vectors_reads_across_the_segments() {
+    let across = |source| compile(source).kernels().unwrap().contains("#define KZ_ACROSS 1");
+    assert!(across("def main [m] (a: [][m]f32) = reduce (map2 (+)) (replicate m 0) a"));
+    assert!(!across("def main (a: [][]f32) = map f32.sum a"));
+}
+
+#[test]
+fn arrays_whose_sizes_vary_stay_on_the_device_with_a_warning() {
+    let source = "def main = map (\\n -> i64.sum (reverse (scan (+) 0 (iota n))))";
+    let warnings = compile(source).warnings().render(false);
+    assert!(warnings.contains("arrays whose sizes vary"), "{warnings}");
+    assert!(!warnings.contains("runs on the host"), "{warnings}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 pub mod module;
 mod sequential;
 pub mod text;
+pub mod thresholds;
 mod writer;
 
 pub use sequential::{Context, Sequential, host_memory, static_table};

@@ -103,7 +103,9 @@ pub fn tuning_parameters(program: &Program) -> Vec<(String, String)> {
         Op::Tuning(name, _) => Some((name.to_string(), "user".to_string())),
         _ => None,
     });
-    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let thresholds = super::thresholds::name_all(program).into_values();
+    let thresholds = thresholds.map(|(name, _)| text::string(&name) + ", ");
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().chain(thresholds).collect()
 }
 
 fn entry_function(out: &mut Writer, number: usize, entry: &Entry, callee: &str) {

@@ -9,7 +9,7 @@ use super::device::Device;
 use super::folds::has_narrow_values;
 use super::kernel::Launch;
 use super::survey::{Survey, survey};
-use super::thresholds::{self, Thresholds};
+use crate::c::thresholds::{self, Thresholds};
 use crate::c::{Context, Sequential, Writer, emit, static_table, text};
 use crate::cpu::Cpu;
 

@@ -13,10 +13,10 @@ mod maps;
 mod on_host;
 mod serial;
 mod survey;
-mod thresholds;
 mod tile;
 mod together;
 mod transpose;
+mod versions;
 
 use kenaz_base::Sources;
 use kenaz_ir::Program;

@@ -12,8 +12,24 @@ use crate::{compile, execute, repository};
 pub type Environment = Vec<(&'static str, PathBuf)>;
 
 /// So few threads that every kernel loops, and a scan looks back over several windows of tiles.
-pub const TINY_GRID: [&str; 4] =
-    ["--param", "default_thread_block_size=32", "--param", "default_num_thread_blocks=3"];
+const TINY_GRID: [&str; 4] = [
+    "default_thread_block_size=32",
+    "default_num_thread_blocks=3",
+    "default_tile_size=4",
+    "default_reg_tile_size=2",
+];
+
+/// Options that force each version of every nest, and each form of scan, on a tiny grid.
+pub fn forced_options() -> impl Iterator<Item = Vec<&'static str>> {
+    let forms = [
+        ["nest_version=1", "scan_passes=1"],
+        ["nest_version=2", "scan_passes=2"],
+        ["nest_version=3", "scan_passes=1"],
+    ];
+    forms.into_iter().map(|form| {
+        TINY_GRID.into_iter().chain(form).flat_map(|setting| ["--param", setting]).collect()
+    })
+}
 
 /// Why the back end cannot run here, if it cannot.
 pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {

@@ -161,7 +161,7 @@ fn run_cases(
     };
     judge_with(&[])?;
     if backend.is_gpu() && tests_kernel_library(path) {
-        judge_with(&gpu::TINY_GRID)?;
+        gpu::forced_options().try_for_each(|options| judge_with(&options))?;
     }
     Ok(Completion::Completed)
 }
