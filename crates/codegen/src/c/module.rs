@@ -104,7 +104,6 @@ pub fn tuning_parameters(program: &Program) -> Vec<(String, String)> {
         _ => None,
     });
     let thresholds = super::thresholds::name_all(program).into_values();
-    let thresholds = thresholds.map(|(name, _)| text::string(&name) + ", ");
     names.collect::<std::collections::BTreeSet<_>>().into_iter().chain(thresholds).collect()
 }
 
