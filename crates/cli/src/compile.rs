@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use kenaz_driver::{Abi, Backend, Error, Library, Options};
+use kenaz_driver::{Abi, Backend, CApi, Error, Options};
 
 use crate::arguments::Source;
 use crate::{load, warn};
@@ -76,7 +76,7 @@ pub fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {
     warn(source, compiled.warnings())?;
     report("Generated C.");
     if request.library {
-        let Library { header, source, manifest } = compiled.library(abi);
+        let CApi { header, source, manifest } = compiled.library(abi);
         for (path, text) in outputs.iter().zip([header, source, manifest]) {
             std::fs::write(path, text).map_err(Error::file("write", path))?;
         }

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::c_compiler::CCompiler;
 use crate::cache::{Cache, Key};
+use crate::shared::Linker;
 use crate::signature::find_entry;
-use crate::{Compiled, Error, Files, Options, Program, Signature, Warnings};
+use crate::{Backend, Compiled, Error, Files, Library, Options, Program, Signature, Warnings};
 
 /// What is kept beside the code, so that a hit needs no checking.
 #[derive(Serialize, Deserialize)]
@@ -31,6 +32,7 @@ enum Code {
 /// A program that is known to be right, and is in the cache or ready for the C compiler.
 pub struct Build {
     host: Host,
+    backend: Backend,
     files: Files,
     notes: Notes,
     code: Code,
@@ -47,6 +49,11 @@ impl Build {
         Build::new(Host::Server(Abi::default()), files, options)
     }
 
+    /// For [`Build::load`].
+    pub fn library(files: Files, options: Options) -> Result<Build, Error> {
+        Build::new(Host::Embedder, files, options)
+    }
+
     fn new(host: Host, mut files: Files, options: Options) -> Result<Build, Error> {
         let (compiler, cache) = (CCompiler::find()?, Cache::open()?);
         let main = files.main.clone();
@@ -56,7 +63,7 @@ impl Build {
             Some((notes, path)) => (notes, Code::Kept(path)),
             None => generate(&cache, &root, &mut files, options)?,
         };
-        Ok(Build { host, files, notes, code, compiler, cache })
+        Ok(Build { host, backend: options.backend, files, notes, code, compiler, cache })
     }
 
     /// With the text of each file that was read.
@@ -66,6 +73,10 @@ impl Build {
 
     pub fn warnings(&self) -> &Warnings {
         &self.notes.warnings
+    }
+
+    pub fn signatures(&self) -> &[Signature] {
+        &self.notes.signatures
     }
 
     pub fn signature(&self, entry: &str) -> Result<&Signature, Error> {
@@ -79,6 +90,14 @@ impl Build {
             compiled.link(self.host, &self.compiler, &self.cache, output)
         };
         Ok(Command::new(self.output(link)?))
+    }
+
+    /// Loads what [`Build::library`] began into this process.
+    pub fn load(&self) -> Result<Library, Error> {
+        assert_eq!(self.host, Host::Embedder, "only a library can be loaded");
+        let linker = Linker { compiler: &self.compiler, cache: &self.cache, backend: self.backend };
+        let path = self.output(|it, output| linker.link(&it.code.program(self.host), output))?;
+        linker.load(&path, self.notes.signatures.clone())
     }
 
     fn output(

@@ -1,5 +1,6 @@
 //! Calls the system's C compiler, as `CC` and `CFLAGS` describe it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::Path;
@@ -19,8 +20,17 @@ pub(crate) struct CCompiler {
 
 impl CCompiler {
     pub fn find() -> Result<CCompiler, Error> {
+        CCompiler::with_default_flags(DEFAULT_FLAGS)
+    }
+
+    /// For code that runs on other machines.
+    pub fn find_portable() -> Result<CCompiler, Error> {
+        CCompiler::with_default_flags(&DEFAULT_FLAGS.replace("-march=native", ""))
+    }
+
+    fn with_default_flags(flags: &str) -> Result<CCompiler, Error> {
         let program = std::env::var("CC").ok().filter(|name| !name.trim().is_empty());
-        let flags = std::env::var("CFLAGS").unwrap_or(DEFAULT_FLAGS.into());
+        let flags = std::env::var("CFLAGS").unwrap_or(flags.into());
         let line = format!("{} {flags}", program.as_deref().unwrap_or("cc"));
         let words: Vec<String> = line.split_whitespace().map(String::from).collect();
         let files: String = words.iter().filter_map(|word| describe_program(word)).collect();
@@ -42,6 +52,12 @@ impl CCompiler {
 
     pub fn make_executable(&self, source: &str, object: &Path, output: &Path) -> Result<(), Error> {
         self.compile(source, output, |command| command.arg(object).args(LIBRARIES))
+    }
+
+    /// `linked` is one more argument for the linker. Its calls of its own functions stay its own.
+    pub fn make_shared(&self, source: &str, linked: &OsStr, output: &Path) -> Result<(), Error> {
+        let flags = ["-shared", "-fPIC", "-fno-semantic-interposition", "-Wl,-Bsymbolic"];
+        self.compile(source, output, |command| command.args(flags).arg(linked).args(LIBRARIES))
     }
 
     fn compile(
@@ -69,8 +85,8 @@ impl CCompiler {
         let output = command.output().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::System(format!(
                 "Cannot find the C compiler `{name}`. Install GCC or Clang (on Debian and Ubuntu, \
-                 the package `build-essential`), or set CC to one. `kenaz run --interpret` needs \
-                 none."
+                 the package `build-essential`), or set CC to one. The interpreter needs none: \
+                 `kenaz run --interpret`, or `Backend::Interpreter` in Rust."
             )),
             _ => Error::System(format!("Cannot start the C compiler `{name}`: {error}.")),
         })?;

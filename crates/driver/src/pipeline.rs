@@ -1,10 +1,12 @@
 //! The passes from a checked program to the input of code generation, in order.
 
-use kenaz_base::Diagnostic;
+use std::sync::Arc;
+
+use kenaz_base::{Diagnostic, Sources};
 use kenaz_ir::{self as ir, Stage};
 use kenaz_opt::Target;
 
-use crate::{Backend, Error, Program};
+use crate::{Backend, Error, Program, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -43,11 +45,22 @@ pub(crate) fn run(
     options: Options,
     until: Option<&str>,
 ) -> Result<ir::Program, Error> {
-    let passes = passes(options.backend);
+    let lowered = kenaz_lower::lower(&source.typed, source.sources(), options.safe);
+    let program = lowered.map_err(|error| Error::Source(source.report(vec![error])))?;
+    transform(program, &source.warnings().sources, options.backend, until)
+}
+
+/// Likewise, for a program that is lowered already.
+pub(crate) fn transform(
+    mut program: ir::Program,
+    sources: &Arc<Sources>,
+    backend: Backend,
+    until: Option<&str>,
+) -> Result<ir::Program, Error> {
+    let passes = passes(backend);
     let count = until.map_or(Ok(passes.len()), |name| count_until(&passes, name))?;
-    let reject = |error| Error::Source(source.report(vec![error]));
-    let mut program =
-        kenaz_lower::lower(&source.typed, source.sources(), options.safe).map_err(reject)?;
+    let reject =
+        |error| Error::Source(Report { sources: sources.clone(), diagnostics: vec![error] });
     verify(&program, "lower", Stage::Combinators)?;
     for Pass { name, stage, transform } in &passes[..count] {
         transform(&mut program).map_err(reject)?;
