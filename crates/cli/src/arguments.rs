@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
-use kenaz_driver::Backend;
+use clap::{Args, Parser};
+use clap_complete::Shell;
+pub use kenaz_tools::BackendName;
+use kenaz_tools::{Autotune, Bench, BenchCompare, DataCompare, Dataset, Eval, Profile, Repl, Test};
 
 use crate::compile::Compile;
 use crate::run::Run;
@@ -31,6 +33,29 @@ pub enum Command {
     Opencl(Compile),
     /// Fetch packages into lib/, and keep futhark.pkg
     Pkg(kenaz_pkg::Pkg),
+    /// Run the test blocks of programs
+    Test(Test),
+    /// Time the datasets in the test blocks of programs
+    Bench(Bench),
+    /// Show the speedups between two results of `bench --json`
+    Benchcmp(BenchCompare),
+    /// Find the best thresholds of a GPU program, and write its tuning file
+    Autotune(Autotune),
+    /// Turn the results of `bench --profile` into reports to read
+    Profile(Profile),
+    /// Generate random values, or convert values between text and binary
+    Dataset(Dataset),
+    /// List the differences between two files of values
+    Datacmp(DataCompare),
+    /// Evaluate expressions with the interpreter
+    Eval(Eval),
+    /// Enter expressions and declarations, and see their values and types
+    Repl(Repl),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell that will read it
+        shell: Shell,
+    },
     /// Print a program's C, or its intermediate representation
     #[command(hide = true)]
     Dev(Dev),
@@ -83,25 +108,4 @@ pub struct Dev {
     /// Print a GPU back end's kernels instead of its C
     #[arg(long, conflicts_with = "after")]
     pub kernels: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum BackendName {
-    C,
-    Multicore,
-    Cuda,
-    Hip,
-    Opencl,
-}
-
-impl From<BackendName> for Backend {
-    fn from(name: BackendName) -> Backend {
-        match name {
-            BackendName::C => Backend::C,
-            BackendName::Multicore => Backend::Multicore,
-            BackendName::Cuda => Backend::Cuda,
-            BackendName::Hip => Backend::Hip,
-            BackendName::Opencl => Backend::OpenCl,
-        }
-    }
 }

@@ -6,17 +6,25 @@ mod files;
 mod run;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
-use kenaz_driver::{Backend, Error, Options, Program, Report, Warnings};
+use clap::CommandFactory;
+use clap_complete::Shell;
+use kenaz_driver::{Backend, Error, Options, Program, Warnings};
+use kenaz_tools::{has_colour, print, show_error};
 
 use arguments::{Command, Dev, Source};
 use compile::compile;
 
 /// Runs a command line, whose first word is the name of the program.
 pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let command = match Command::from_words(words.into_iter().map(Into::into).collect()) {
+    let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
+    // It is `futhark` where the command is linked to that name.
+    let name = words.first().and_then(|path| Path::new(path).file_name()?.to_str());
+    let name = name.unwrap_or("kenaz").to_string();
+    let command = match Command::from_words(words) {
         Ok(command) => command,
         Err(help_or_complaint) => {
             let _ = help_or_complaint.print();
@@ -33,23 +41,28 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Command::Hip(request) => compile(&request, Backend::Hip),
         Command::Opencl(request) => compile(&request, Backend::OpenCl),
         Command::Pkg(request) => pkg(&request),
+        Command::Test(request) => request.run(),
+        Command::Bench(request) => request.run(),
+        Command::Benchcmp(request) => request.run(),
+        Command::Autotune(request) => request.run(),
+        Command::Profile(request) => request.run(),
+        Command::Dataset(request) => request.run(),
+        Command::Datacmp(request) => request.run(),
+        Command::Eval(request) => request.run(),
+        Command::Repl(request) => request.run(&name),
+        Command::Completions { shell } => completions(shell, &name),
         Command::Dev(request) => dev(&request),
     };
     outcome.unwrap_or_else(|error| {
-        match error {
-            Error::Source(report) => show(&report),
-            _ => eprintln!("Error: {error}"),
-        }
+        show_error(&error);
         ExitCode::FAILURE
     })
 }
 
-fn has_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none()
-}
-
-fn show(report: &Report) {
-    eprintln!("{}", report.render(has_colour(&io::stderr())));
+fn completions(shell: Shell, name: &str) -> Result<ExitCode, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), name, &mut script);
+    print(script).map(|()| ExitCode::SUCCESS)
 }
 
 fn warn(source: &Source, warnings: impl Into<Warnings>) -> Result<(), Error> {
@@ -70,16 +83,6 @@ fn load(source: &Source) -> Result<Program, Error> {
     Ok(program)
 }
 
-fn print(bytes: &[u8]) -> Result<(), Error> {
-    let mut out = io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::System(format!("Cannot write to standard output: {error}.")))
-        }
-        _ => Ok(()),
-    }
-}
-
 fn check(source: &Source) -> Result<ExitCode, Error> {
     warn(source, &Program::check(&source.file)?)?;
     Ok(ExitCode::SUCCESS)
@@ -91,13 +94,13 @@ fn explain(source: &Source) -> Result<ExitCode, Error> {
         true => "No parallel operation is left in this program.".to_string(),
         false => notes.render(has_colour(&io::stdout())),
     };
-    print(format!("{text}\n").as_bytes())?;
+    print(format!("{text}\n"))?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn pkg(request: &kenaz_pkg::Pkg) -> Result<ExitCode, Error> {
     for line in request.run().map_err(Error::Input)? {
-        print(format!("{line}\n").as_bytes())?;
+        print(format!("{line}\n"))?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -111,11 +114,11 @@ fn dev(request: &Dev) -> Result<ExitCode, Error> {
             let results = entry.evaluate_ir(options, pass, &run::read_input(&entry)?)?;
             run::print_results(&entry, &results, false)?;
         }
-        (Some(pass), None) => print(program.show_ir(options, pass)?.as_bytes())?,
+        (Some(pass), None) => print(program.show_ir(options, pass)?)?,
         (None, _) => {
             let compiled = program.compile(options)?;
             let kernels = compiled.kernels().filter(|_| request.kernels);
-            print(kernels.map_or_else(|| compiled.c_source(), String::from).as_bytes())?;
+            print(kernels.map_or_else(|| compiled.c_source(), String::from))?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -104,9 +104,9 @@ pub fn read_input(entry: &Signature) -> Result<Vec<Value>, Error> {
 pub fn print_results(entry: &Signature, results: &[Value], binary: bool) -> Result<(), Error> {
     for (value, opaque) in results.iter().zip(entry.opaque_results()) {
         match opaque {
-            Some(name) => crate::print(format!("#<opaque {name}>\n").as_bytes())?,
-            None if binary => crate::print(&value.to_binary())?,
-            None => crate::print(format!("{value}\n").as_bytes())?,
+            Some(name) => crate::print(format!("#<opaque {name}>\n"))?,
+            None if binary => crate::print(value.to_binary())?,
+            None => crate::print(format!("{value}\n"))?,
         }
     }
     Ok(())

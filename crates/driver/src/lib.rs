@@ -30,6 +30,6 @@ pub use kenaz_data::{Value, read_all as read_values};
 pub use load::{Argument, Array, Callable, Leaf, Library, set_threads};
 pub use pipeline::Options;
 pub use portable::Portable;
-pub use program::{EntryPoint, Program};
+pub use program::{EntryPoint, Program, on_big_stack};
 pub use session::Session;
 pub use signature::Signature;

@@ -13,9 +13,7 @@ use crate::{Compiled, Error, Options, Report, Signature, Value, pipeline};
 /// Every stage recurses over the program, whose nesting has no limit.
 const STACK_BYTES: usize = 1 << 30;
 
-pub(crate) fn on_big_stack<T: Send>(
-    work: impl FnOnce() -> Result<T, Error> + Send,
-) -> Result<T, Error> {
+pub fn on_big_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread =

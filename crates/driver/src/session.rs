@@ -11,7 +11,7 @@ const LINE: &str = "input";
 
 /// A scope that grows. A line that fails leaves it as it was.
 ///
-/// It must be used on a thread with a stack of [`Session::STACK_BYTES`].
+/// It must be used inside [`on_big_stack`](crate::on_big_stack).
 pub struct Session {
     checker: kenaz_sema::Session,
     interpreter: kenaz_interp::Session,
@@ -19,8 +19,6 @@ pub struct Session {
 }
 
 impl Session {
-    pub const STACK_BYTES: usize = 1 << 30;
-
     /// Starts with the prelude, and with what `file` declares. Also gives the file's warnings.
     pub fn open(file: Option<&Path>) -> Result<(Session, Report), Error> {
         let checker = kenaz_sema::Session::new(|path| std::fs::read_to_string(path));

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use kenaz_driver::Session;
+use kenaz_driver::{Session, on_big_stack};
 
 fn in_session(file: Option<&str>, test: impl FnOnce(&mut Session) + Send) {
     let folder = tempfile::tempdir().unwrap();
@@ -11,13 +11,8 @@ fn in_session(file: Option<&str>, test: impl FnOnce(&mut Session) + Send) {
         std::fs::write(&path, text).unwrap();
         path
     });
-    std::thread::scope(|scope| {
-        let run = || test(&mut Session::open(path.as_deref()).unwrap().0);
-        std::thread::Builder::new()
-            .stack_size(Session::STACK_BYTES)
-            .spawn_scoped(scope, run)
-            .unwrap();
-    });
+    on_big_stack(|| Session::open(path.as_deref()).map(|(mut session, _)| test(&mut session)))
+        .unwrap();
 }
 
 /// The value, or the first line of the error.
