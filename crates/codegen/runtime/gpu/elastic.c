@@ -7,7 +7,7 @@
 #define KZ_FIRST_CAPACITY 32
 
 // Sets `*again` if the kernel ran out of room. Any other failure is left for the next check.
-static int kz_make_room(kz_thread *thread, kz_launch *launch, bool *again) {
+static int kz_raise_capacity(kz_thread *thread, kz_launch *launch, bool *again) {
   kz_device *device = kz_device_of(thread);
   kz_failure failure;
   if (kz_read_device(thread, &failure, device->control, 0, sizeof failure)) return 1;
@@ -48,7 +48,7 @@ int kz_gpu_run_elastic(kz_thread *thread, kz_operation *operation, const kz_elas
   for (int owner = 0; owner < KZ_OWNERS; owner++) operation->launch.capacity[owner] = KZ_FIRST_CAPACITY;
   for (bool again = true; again && !failed;)
     failed = kz_attempt(thread, *operation, arrays) ||
-             kz_make_room(thread, &operation->launch, &again) ||
+             kz_raise_capacity(thread, &operation->launch, &again) ||
              (again && kz_copy_buffers(thread, arrays->spoiled, saved, count));
   while (count > 0) kz_release(thread, saved[--count].block);
   return failed;
