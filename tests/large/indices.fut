@@ -34,7 +34,7 @@ entry scanned (places: []i64) =
 -- compiled input { [2147483650i64, 2i64, 2147483650i64, 4294967298i64] } output { [1i8, 2i8] 2i8 }
 entry counted (places: []i64) =
   let bins = opaque (hist (+) 0 beyond places (map (const 1i8) places))
-  in (map (\i -> bins[i]) [2, 2 ** 31 + 2], bins[2 ** 31 + 2])
+  in (map (\i -> bins[i]) [2, 2147483650i64], bins[2147483650i64])
 
 -- ==
 -- entry: transposed

@@ -41,6 +41,14 @@ static inline KZ_COLD_FORMAT int kz_refuse(kz_thread *thread, const char *format
 
 static int kz_out_of_memory(kz_thread *thread) { return kz_fail(thread, "Out of memory.\n"); }
 
+static inline int kz_cannot_read(kz_thread *thread, const char *path) {
+  return kz_fail(thread, "Cannot read %s: %s.\n", path, strerror(errno));
+}
+
+static inline int kz_cannot_write(kz_thread *thread, const char *path) {
+  return kz_fail(thread, "Cannot write %s: %s.\n", path, strerror(errno));
+}
+
 int kz_fail_more(kz_thread *thread, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

@@ -7,6 +7,7 @@ static void kz_space_begin(kz_thread *thread, kz_instance *instance) {}
 static int kz_space_finish(kz_thread *thread) { return 0; }
 static void kz_space_abandon(kz_thread *thread) {}
 static void kz_space_trim(kz_thread *thread) {}
+static inline void kz_space_print_usage(kz_thread *thread, FILE *out) {}
 static void kz_space_close(kz_thread *thread) {}
 static inline int64_t kz_device_peak(kz_thread *thread) { return 0; }
 

@@ -86,7 +86,7 @@ static int kz_run_timed(kz_thread *thread, kz_runs *call, const kz_options *opti
     int64_t microseconds = (kz_nanoseconds() - start) / 1000;
     if (times && run > 0) fprintf(times, "%" PRId64 "\n", microseconds);
   }
-  if (options->profile) kz_print_profile(&runtime->profile);
+  if (options->profile) kz_print_profile(&runtime->profile), kz_space_print_usage(thread, stderr);
   return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <getopt.h>
 
 typedef struct {
-  const char *entry_name, *times_path, *dump_path;
+  const char *entry_name, *times_path;
   int64_t runs, threads;
   bool warm_up, binary, quiet, profile, help, list_parameters;
   kz_settings settings;
@@ -57,7 +57,7 @@ static char *kz_skip_byte_order_mark(char *line) {
 
 static int kz_read_tuning(kz_thread *thread, kz_options *options, const char *path) {
   FILE *file = fopen(path, "r");
-  if (!file) return kz_fail(thread, "Cannot read %s: %s.\n", path, strerror(errno));
+  if (!file) return kz_cannot_read(thread, path);
   char *line = NULL;
   size_t capacity = 0;
   int failed = 0;
@@ -80,9 +80,29 @@ static int kz_count_option(kz_thread *thread, const char *option, int64_t least,
                  least, most, optarg);
 }
 
-enum { KZ_NUM_THREADS = 256, KZ_PARAM, KZ_TUNING, KZ_PRINT_PARAMS, KZ_CACHE_FILE, KZ_DUMP };
+enum { KZ_NUM_THREADS = 256, KZ_PARAM, KZ_TUNING, KZ_PRINT_PARAMS, KZ_CACHE_FILE, KZ_GPU_OPTION };
+
+#ifdef KZ_GPU_OPTION_COUNT
+static int kz_gpu_option_code(int position) {
+  return kz_gpu_options[position].letter ? kz_gpu_options[position].letter : KZ_GPU_OPTION + position;
+}
+
+static int kz_take_gpu_option(kz_thread *thread, kz_options *options, const kz_gpu_option *option) {
+  if (option->kind != KZ_NUMBER) return kz_configure_gpu(thread, &options->gpu, option, optarg);
+  char name[64];
+  int64_t value;
+  snprintf(name, sizeof name, "--%s", option->name);
+  const kz_parameter *parameter = kz_find_parameter(kz_compiled_program(), option->parameter);
+  return kz_count_option(thread, name, 0, INT64_MAX, &value) ||
+         (!kz_set(&options->settings, parameter, value) && kz_out_of_memory(thread));
+}
+#endif
 
 static int kz_take_option(kz_thread *thread, kz_options *options, int option) {
+#ifdef KZ_GPU_OPTION_COUNT
+  for (int i = 0; i < KZ_GPU_OPTION_COUNT; i++)
+    if (option == kz_gpu_option_code(i)) return kz_take_gpu_option(thread, options, &kz_gpu_options[i]);
+#endif
   switch (option) {
     case 'b': options->binary = true; return 0;
     case 'n': options->quiet = true; return 0;
@@ -100,8 +120,8 @@ static int kz_take_option(kz_thread *thread, kz_options *options, int option) {
     case KZ_PARAM: return kz_set_parameter(thread, options, optarg);
     case KZ_TUNING: return kz_read_tuning(thread, options, optarg);
     case KZ_PRINT_PARAMS: options->list_parameters = true; return 0;
-    case KZ_CACHE_FILE: options->gpu.cache_file = optarg; return 0;
-    case KZ_DUMP: options->dump_path = optarg; return 0;
+    case KZ_CACHE_FILE:
+      return kz_gpu_set_text(&options->gpu.cache_file, optarg) && kz_out_of_memory(thread);
     default: return kz_fail(thread, "Bad options. `--help` lists the right ones.\n");
   }
 }
@@ -125,12 +145,22 @@ static int kz_parse_options(kz_thread *thread, const kz_host *host, kz_options *
       {"param", required_argument, NULL, KZ_PARAM},
       {"tuning", required_argument, NULL, KZ_TUNING},
       {"print-params", no_argument, NULL, KZ_PRINT_PARAMS},
-#ifdef KZ_DUMP_OPTION
-      {KZ_DUMP_OPTION, required_argument, NULL, KZ_DUMP},
+  };
+  struct option all[64] = {{NULL, 0, NULL, 0}};
+  char letters[64] = "";
+  memcpy(all, names, sizeof names);
+  strcpy(letters, host->letters);
+#ifdef KZ_GPU_OPTION_COUNT
+  _Static_assert(KZ_COUNT_OF(names) + KZ_GPU_OPTION_COUNT < KZ_COUNT_OF(all), "room for options");
+  for (int i = 0; i < KZ_GPU_OPTION_COUNT; i++) {
+    const kz_gpu_option *option = &kz_gpu_options[i];
+    int operand = option->operand ? required_argument : no_argument;
+    all[KZ_COUNT_OF(names) + i] = (struct option){option->name, operand, NULL, kz_gpu_option_code(i)};
+    if (option->letter) strcat(letters, (char[]){option->letter, ':', 0});
+  }
 #endif
-      {NULL, 0, NULL, 0}};
-  for (int option; (option = getopt_long(argc, argv, host->letters, names, NULL)) != -1;) {
-    bool for_other_host = option < KZ_NUM_THREADS && !strchr(host->letters, option);
+  for (int option; (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
+    bool for_other_host = option < KZ_NUM_THREADS && !strchr(letters, option);
     if (kz_take_option(thread, options, for_other_host ? '?' : option)) return 1;
   }
   if (optind == argc) return 0;
@@ -141,8 +171,8 @@ static int kz_parse_options(kz_thread *thread, const kz_host *host, kz_options *
 static void kz_print_help(const kz_host *host, const char *command) {
   const kz_program *program = kz_compiled_program();
   printf("Usage: %s [OPTION...]\n%s%s", command, host->help, kz_help);
-#ifdef KZ_DUMP_OPTION
-  printf("      --%s FILE: write the kernels to FILE, and stop\n", KZ_DUMP_OPTION);
+#ifdef KZ_GPU_OPTION_COUNT
+  kz_print_gpu_help();
 #endif
   printf("\nEntry points:\n");
   for (int i = 0; i < program->entry_count; i++) printf("  %s\n", program->entries[i].name);
@@ -151,19 +181,4 @@ static void kz_print_help(const kz_host *host, const char *command) {
 static void kz_print_parameters(const kz_program *program) {
   for (int i = 0; i < kz_parameter_count(program); i++)
     printf("%s (%s)\n", kz_parameter_at(program, i)->name, kz_parameter_at(program, i)->class_name);
-}
-
-static int kz_cannot_write(kz_thread *thread, const char *path) {
-  return kz_fail(thread, "Cannot write %s: %s.\n", path, strerror(errno));
-}
-
-static int kz_dump_kernels(kz_thread *thread, const char *path) {
-#ifdef KZ_DUMP_OPTION
-  const kz_module *module = kz_compiled_program()->module;
-  FILE *file = fopen(path, "w");
-  if (!file) return kz_cannot_write(thread, path);
-  bool failed = fputs(module->source, file) == EOF;
-  if (fclose(file) || failed) return kz_cannot_write(thread, path);
-#endif
-  return 0;
 }

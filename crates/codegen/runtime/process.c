@@ -1,6 +1,7 @@
 // What executables and servers do first: they read their options, and start the program.
 #include "internal.h"
 
+#include "gpu/config.c"
 #include "options.c"
 #include "value_read.c"
 
@@ -17,15 +18,18 @@ static int kz_start_and_work(kz_thread *thread, const kz_process *process, kz_op
   if (kz_parse_options(thread, host, options, process->argc, process->argv)) return 1;
   if (options->help) return kz_print_help(host, process->argv[0]), 0;
   if (options->list_parameters) return kz_print_parameters(program), 0;
-  if (options->dump_path) return kz_dump_kernels(thread, options->dump_path);
-  if (host->check && host->check(thread, options)) return 1;
+#ifdef KZ_GPU_OPTION_COUNT
+  if (kz_has_errand(&options->gpu)) return kz_run_errand(thread, &options->gpu, program->module);
+#endif
+  bool only_compiles = options->gpu.dump_image_path;
+  if (!only_compiles && host->check && host->check(thread, options)) return 1;
 
   kz_instance *instance;
   runtime->gpu = &options->gpu;
   runtime->threads = (int)options->threads;
   if (kz_start(runtime, program, options->settings.all, options->settings.count, &instance, NULL))
     return 1;
-  int failed = host->work(thread, instance, options);
+  int failed = !only_compiles && host->work(thread, instance, options);
   kz_stop(instance);
   return failed;
 }
@@ -40,6 +44,7 @@ static void *kz_main_thread(void *argument) {
   process->status = kz_start_and_work(thread, process, &options) != 0;
   if (process->status) fputs("Error: ", stderr), kz_print_failure(thread, stderr);
   kz_close(runtime);
+  kz_gpu_free_config(&options.gpu);
   free(options.settings.all);
   return NULL;
 }

@@ -89,7 +89,9 @@ pub fn runtime(backend: Backend, host: Host) -> String {
         Host::Executable => Some("main.c"),
         Host::Server(_) => Some("server/main.c"),
     };
-    runtime_files::join(&backend.runtime_files().into_iter().chain(main).collect::<Vec<_>>())
+    let options = main.and(backend.is_gpu().then_some("gpu/options.c"));
+    let files: Vec<_> = backend.runtime_files().into_iter().chain(options).chain(main).collect();
+    runtime_files::join(&files)
 }
 
 /// What a back end makes of a program.

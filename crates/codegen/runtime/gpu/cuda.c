@@ -4,7 +4,8 @@
 
 #define KZ_CUDA
 #define KZ_VENDOR "CUDA"
-#define KZ_DUMP_OPTION "dump-cuda"
+#define KZ_DIALECT "cuda"
+#define KZ_IMAGE "ptx"
 #define KZ_COMPILER "NVRTC"
 #define KZ_NEEDED_GPU "an NVIDIA GPU that `nvidia-smi` lists"
 #define KZ_MOST_THREADS ((int64_t)INT32_MAX * KZ_WARP)

@@ -2,7 +2,6 @@
 #include "device.h"
 
 #include "choice.c"
-#include "config.c"
 #include "device_memory.c"
 #include "timing.c"
 #include "transfers.c"
@@ -51,7 +50,7 @@ static int kz_prepare_device(kz_thread *thread, kz_device *device) {
 
 int kz_gpu_open(kz_thread *thread, const kz_gpu_config *config) {
   kz_device *device = thread->runtime->device = calloc(1, sizeof *device);
-  if (!device) return kz_no_host_memory(thread);
+  if (!device) return kz_out_of_memory(thread);
   device->config = config;
   return kz_prepare_device(thread, device) ? (kz_gpu_close(thread), 1) : 0;
 }
@@ -113,5 +112,3 @@ void kz_gpu_abandon(kz_thread *thread) {
   device->unchecked_launches = 0;
   kz_collect_timings(device);
 }
-
-kz_gpu_usage kz_gpu_usage_of(kz_thread *thread) { return kz_device_of(thread)->usage; }

@@ -14,6 +14,11 @@ typedef struct {
 } kz_timing;
 
 typedef struct {
+  int64_t peak_bytes; // the most that arrays have needed at once
+  int64_t launches;
+} kz_gpu_usage;
+
+typedef struct {
   const kz_gpu_config *config;
   kz_driver *driver;
   kz_limits limits;

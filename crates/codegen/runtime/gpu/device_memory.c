@@ -19,7 +19,6 @@ void kz_gpu_trim(kz_thread *thread) {
     device->free_blocks = block->next;
     kz_driver_free(device->driver, block->memory);
   }
-  device->usage.held_bytes -= device->free_bytes;
   device->free_bytes = 0;
 }
 
@@ -51,7 +50,6 @@ static kz_block *kz_new_device_block(kz_thread *thread, int64_t capacity) {
   }
   if (!memory) return free(block), NULL;
   *block = (kz_block){.release = kz_pool_block, .capacity = capacity, .memory = memory};
-  device->usage.held_bytes += capacity;
   return block;
 }
 

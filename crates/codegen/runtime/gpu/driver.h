@@ -1,6 +1,7 @@
 // The thin layer over a vendor's driver. A program has one: `cuda.c`, `hip.c` or `opencl.c`.
 //
-// Commands run in the order in which they are given. Only `read` and `wait` are sure to wait.
+// Commands run in the order in which they are given. Reads and writes are done with the host's memory
+// when they return; the other commands may still be queued.
 #ifndef KZ_DRIVER_H
 #define KZ_DRIVER_H
 
@@ -97,7 +98,6 @@ static int64_t kz_driver_elapsed(kz_driver *driver, kz_events events);
 static inline int64_t kz_least(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t kz_most(int64_t a, int64_t b) { return a < b ? b : a; }
 static inline int64_t kz_divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
-static inline int kz_no_host_memory(kz_thread *thread) { return kz_fail(thread, "Out of memory.\n"); }
 
 // A vendor's functions are listed as F(our name, its name, result, parameters), and are loaded from
 // `library` into a struct `api`. Libraries stay loaded: drivers run threads of their own.

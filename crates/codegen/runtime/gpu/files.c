@@ -29,8 +29,7 @@ static int kz_fill_file(FILE *file, const kz_blob *parts, int count) {
 }
 
 static int kz_write_blob(kz_thread *thread, const char *path, kz_blob bytes) {
-  return kz_fill_file(fopen(path, "wb"), &bytes, 1) &&
-         kz_fail(thread, "Cannot write %s: %s.\n", path, strerror(errno));
+  return kz_fill_file(fopen(path, "wb"), &bytes, 1) && kz_cannot_write(thread, path);
 }
 
 // Publishes the file by renaming, so that no reader meets a part of it.

@@ -39,13 +39,6 @@ KZ_API int kz_gpu_finish(kz_thread *thread);
 // Makes the device fit for use after a failed call.
 KZ_API void kz_gpu_abandon(kz_thread *thread);
 
-typedef struct {
-  int64_t peak_bytes; // the most that arrays have needed at once
-  int64_t held_bytes; // from the driver, in use or pooled
-  int64_t launches;
-} kz_gpu_usage;
-
-KZ_API kz_gpu_usage kz_gpu_usage_of(kz_thread *thread);
 // Gives the pool of free memory back to the driver.
 KZ_API void kz_gpu_trim(kz_thread *thread);
 

@@ -2,9 +2,9 @@
 #include "driver.h"
 #include "hip_api.h"
 
-#define KZ_HIP
 #define KZ_VENDOR "HIP"
-#define KZ_DUMP_OPTION "dump-hip"
+#define KZ_DIALECT "hip"
+#define KZ_IMAGE "hip-binary"
 #define KZ_COMPILER "hipRTC"
 #define KZ_NEEDED_GPU "an AMD GPU that `rocminfo` lists"
 #define KZ_MOST_THREADS ((int64_t)UINT32_MAX)

@@ -19,7 +19,7 @@ struct kz_kernels {
 
 static void *kz_load_image_file(kz_thread *thread, kz_recipe recipe, const char *path) {
   kz_blob image = kz_read_blob(path);
-  if (!image.data) return kz_fail(thread, "Cannot read %s: %s.\n", path, strerror(errno)), NULL;
+  if (!image.data) return kz_cannot_read(thread, path), NULL;
   void *code = kz_driver_load(thread, kz_driver_of(thread), recipe, image);
   if (!code) kz_fail_more(thread, "They were read from %s.\n", path);
   free(image.data);
@@ -42,12 +42,14 @@ static void *kz_build_through(kz_thread *thread, kz_recipe recipe, const char *p
   void *code = image.data ? kz_driver_load(thread, device->driver, recipe, image) : NULL;
   free(image.data);
   if (thread->runtime->logging)
-    fprintf(stderr, "%s %s.\n", code ? "Found the kernels in" : "Compiling the kernels into", path);
+    fprintf(thread->runtime->log, "%s %s.\n",
+            code ? "Found the kernels in" : "Compiling the kernels into", path);
   if (code) return code;
   image.data = NULL;
   code = kz_driver_build(thread, device->driver, recipe, &image);
   if (code && kz_keep_cached(path, key, image) && device->config->cache_file)
-    fprintf(stderr, "Warning: cannot write the cache file %s: %s.\n", path, strerror(errno));
+    fprintf(thread->runtime->log, "Warning: cannot write the cache file %s: %s.\n", path,
+            strerror(errno));
   free(image.data);
   return code;
 }
@@ -96,7 +98,7 @@ kz_kernels *kz_gpu_build(kz_thread *thread, const kz_module *module) {
   kz_device *device = kz_device_of(thread);
   size_t count = (size_t)module->operation_count;
   kz_kernels *kernels = calloc(1, sizeof *kernels + count * sizeof *kernels->found);
-  if (!kernels) return kz_no_host_memory(thread), NULL;
+  if (!kernels) return kz_out_of_memory(thread), NULL;
   bool needed = count > 0 || device->config->dump_image_path;
   if (needed && !(kernels->code = kz_build_code(thread, module))) return free(kernels), NULL;
   kernels->module = module;
@@ -129,7 +131,7 @@ static kz_kernel *kz_find_kernel(kz_thread *thread, const kz_operation *operatio
   char symbol[64];
   snprintf(symbol, sizeof symbol, "k%d_%s", operation->number, name);
   kernel = calloc(1, sizeof *kernel + strlen(operation->site) + 1 + sizeof symbol);
-  if (!kernel) return kz_no_host_memory(thread), NULL;
+  if (!kernel) return kz_out_of_memory(thread), NULL;
   kernel->loaded.handle = kz_driver_find_kernel(thread, device->driver, device->kernels->code, symbol);
   if (!kernel->loaded.handle) return free(kernel), NULL;
   sprintf(kernel->label, "%s %s", operation->site, symbol);
@@ -146,8 +148,8 @@ static int kz_run_kernel(kz_thread *thread, const kz_operation *operation, const
   device->usage.launches++;
   bool debugging = thread->runtime->debugging;
   if (debugging)
-    fprintf(stderr, "Launching %s: %" PRId64 " blocks of %" PRId64 " threads.\n", kernel->label,
-            grid.blocks, grid.block);
+    fprintf(thread->runtime->log, "Launching %s: %" PRId64 " blocks of %" PRId64 " threads.\n",
+            kernel->label, grid.blocks, grid.block);
   int failed = KZ_TIMED(thread, kernel->label,
                         kz_driver_launch(thread, device->driver, &kernel->loaded, grid,
                                          operation->arguments, operation->argument_count));

@@ -1,7 +1,8 @@
 // The whole GPU runtime for OpenCL.
 #define KZ_OPENCL
 #define KZ_VENDOR "OpenCL"
-#define KZ_DUMP_OPTION "dump-opencl"
+#define KZ_DIALECT "opencl"
+#define KZ_IMAGE "opencl-binary"
 
 #include "opencl_devices.c"
 #include "device.c"
@@ -44,7 +45,7 @@ static int kz_fetch_binary(kz_thread *thread, kz_driver *driver, kz_cl_program p
   int ours = 0;
   while (ours + 1 < KZ_MOST_DEVICES && sizes[ours] == 0) ours++;
   image->size = sizes[ours];
-  if (!(image->data = binaries[ours] = calloc(image->size + 1, 1))) return kz_no_host_memory(thread);
+  if (!(image->data = binaries[ours] = calloc(image->size + 1, 1))) return kz_out_of_memory(thread);
   return KZ_TRY("save the kernels",
                 driver->ask_program(program, KZ_CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL));
 }

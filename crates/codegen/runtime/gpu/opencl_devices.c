@@ -33,7 +33,7 @@ static int kz_driver_connect(kz_thread *thread, kz_driver **driver) {
     return kz_fail(thread, "Cannot find OpenCL (libOpenCL.so.1). Install its loader "
                            "(ocl-icd-libopencl1 on Debian) and your device's driver.\n");
   kz_driver *api = *driver = calloc(1, sizeof *api);
-  if (!api) return kz_no_host_memory(thread);
+  if (!api) return kz_out_of_memory(thread);
   KZ_VENDOR_FUNCTIONS(KZ_LOAD_FUNCTION)
   return 0;
 }

@@ -58,7 +58,7 @@ static kz_blob kz_compile_kernels(kz_thread *thread, const kz_compiler *api, kz_
   kz_outcome status = api->create(&program, recipe.source, "kernels.cu", 0, NULL, NULL);
   if (!status) status = api->compile(program, count, options);
   if (!status) status = output.size(program, &image.size);
-  if (!status && !(image.data = calloc(image.size + 1, 1))) kz_no_host_memory(thread);
+  if (!status && !(image.data = calloc(image.size + 1, 1))) kz_out_of_memory(thread);
   if (image.data) status = output.get(program, image.data);
   if (status) {
     kz_fail(thread, KZ_COMPILER " cannot compile the kernels: %s.\n", api->describe(status));

@@ -1,6 +1,6 @@
 // The space where arrays live, for the GPU back ends.
 #include "../internal.h"
-#include "gpu.h"
+#include "device.h"
 
 static int kz_space_load(kz_thread *thread, kz_instance *instance) {
   if (!thread->runtime->device && kz_gpu_open(thread, thread->runtime->gpu)) return 1;
@@ -25,10 +25,20 @@ static void kz_space_trim(kz_thread *thread) {
   if (thread->runtime->device) kz_gpu_trim(thread);
 }
 
-static void kz_space_close(kz_thread *thread) { kz_gpu_close(thread); }
+static void kz_space_print_usage(kz_thread *thread, FILE *out) {
+  kz_gpu_usage usage = kz_device_of(thread)->usage;
+  fprintf(out, "Launched %" PRId64 " kernels. Arrays needed at most %" PRId64 " bytes of device memory.\n",
+          usage.launches, usage.peak_bytes);
+}
+
+static void kz_space_close(kz_thread *thread) {
+  const kz_runtime *runtime = thread->runtime;
+  if (runtime->device && runtime->logging) kz_space_print_usage(thread, runtime->log);
+  kz_gpu_close(thread);
+}
 
 static inline int64_t kz_device_peak(kz_thread *thread) {
-  return kz_gpu_usage_of(thread).peak_bytes;
+  return kz_device_of(thread)->usage.peak_bytes;
 }
 
 static kz_buffer kz_space_alloc(kz_thread *thread, int64_t bytes) {

@@ -43,7 +43,7 @@ static int kz_driver_connect(kz_thread *thread, kz_driver **driver) {
   void *library = kz_open_vendor_library(thread);
   if (!library) return 1;
   kz_driver *api = *driver = calloc(1, sizeof *api);
-  if (!api) return kz_no_host_memory(thread);
+  if (!api) return kz_out_of_memory(thread);
   KZ_VENDOR_FUNCTIONS(KZ_LOAD_FUNCTION)
   return 0;
 }
@@ -97,10 +97,20 @@ static void kz_driver_close(kz_driver *driver) {
   free(driver);
 }
 
+// HIP may read an image again after it has loaded it.
+typedef struct {
+  kz_code code;
+  void *image;
+} kz_loaded;
+
 static void *kz_driver_load(kz_thread *thread, kz_driver *driver, kz_recipe recipe, kz_blob image) {
   (void)recipe;
-  kz_code code = NULL;
-  return KZ_TRY("load the kernels", driver->load_code(&code, image.data)) ? NULL : code;
+  kz_loaded *loaded = malloc(sizeof *loaded);
+  void *copy = loaded ? malloc(image.size + 1) : NULL;
+  if (!copy) return free(loaded), kz_out_of_memory(thread), NULL;
+  loaded->image = memcpy(copy, image.data, image.size + 1);
+  if (!KZ_TRY("load the kernels", driver->load_code(&loaded->code, copy))) return loaded;
+  return free(copy), free(loaded), NULL;
 }
 
 static void *kz_driver_build(kz_thread *thread, kz_driver *driver, kz_recipe recipe, kz_blob *image) {
@@ -112,12 +122,16 @@ static void *kz_driver_build(kz_thread *thread, kz_driver *driver, kz_recipe rec
 }
 
 static void kz_driver_unload(kz_driver *driver, void *code) {
-  KZ_ON_DEVICE((driver->wait(driver->stream), driver->unload_code(code)));
+  kz_loaded *loaded = code;
+  KZ_ON_DEVICE((driver->wait(driver->stream), driver->unload_code(loaded->code)));
+  free(loaded->image);
+  free(loaded);
 }
 
 static void *kz_driver_find_kernel(kz_thread *thread, kz_driver *driver, void *code, const char *name) {
   kz_function function = NULL;
-  return KZ_TRY("load a kernel", driver->get_function(&function, code, name)) ? NULL : function;
+  kz_code module = ((kz_loaded *)code)->code;
+  return KZ_TRY("load a kernel", driver->get_function(&function, module, name)) ? NULL : function;
 }
 
 // A kernel belongs to its module.
@@ -160,11 +174,24 @@ static int kz_driver_clear(kz_thread *thread, kz_driver *driver, void *memory, i
   return KZ_TRY("clear memory", driver->fill(KZ_ADDRESS(memory, 0), 0, (size_t)bytes, driver->stream));
 }
 
-// The driver has taken its own copy of pageable memory by the time that it returns.
+// A copy may read the host's memory at any later time, so the host waits for it. A scalar travels
+// within commands to fill memory instead.
 static int kz_driver_write(kz_thread *thread, kz_driver *driver, void *to, int64_t offset,
                            const void *from, int64_t bytes) {
-  return KZ_TRY("copy to the GPU",
-                kz_transfer(driver, KZ_ADDRESS(to, offset), KZ_ADDRESS(from, 0), (size_t)bytes));
+  const char *action = "copy to the GPU";
+  if (bytes > 8)
+    return KZ_TRY(action, kz_transfer(driver, KZ_ADDRESS(to, offset), KZ_ADDRESS(from, 0), (size_t)bytes)) ||
+           kz_driver_wait(thread, driver);
+  bool in_words = (((uintptr_t)to + (uintptr_t)offset) | (uintptr_t)bytes) % 4 == 0;
+  for (int64_t done = 0; done < bytes; done += in_words ? 4 : 1) {
+    const unsigned char *part = (const unsigned char *)from + done;
+    kz_address at = KZ_ADDRESS(to, offset + done);
+    uint32_t word;
+    if (KZ_TRY(action, in_words ? (memcpy(&word, part, 4), driver->fill_words(at, word, 1, driver->stream))
+                                : driver->fill(at, *part, 1, driver->stream)))
+      return 1;
+  }
+  return 0;
 }
 
 static int kz_driver_read(kz_thread *thread, kz_driver *driver, void *to, void *from, int64_t offset,

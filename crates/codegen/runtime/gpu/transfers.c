@@ -30,12 +30,9 @@ int kz_gpu_move(kz_thread *thread, kz_buffer to, int64_t to_offset, kz_buffer fr
                                               from.data, from_offset, bytes));
 }
 
-// The data may be the user's own page-locked memory, which the device reads in its own time.
 kz_buffer kz_gpu_upload(kz_thread *thread, const void *data, int64_t bytes) {
   kz_buffer buffer = kz_gpu_alloc(thread, bytes, 1);
-  if (!buffer.block) return buffer;
-  if (!kz_gpu_store(thread, buffer, 0, data, bytes) && !kz_driver_wait(thread, kz_driver_of(thread)))
-    return buffer;
+  if (!buffer.block || !kz_gpu_store(thread, buffer, 0, data, bytes)) return buffer;
   kz_release(thread, buffer.block);
   return (kz_buffer){NULL, NULL};
 }

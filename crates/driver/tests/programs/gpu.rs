@@ -7,29 +7,20 @@ use std::sync::{LazyLock, OnceLock};
 use kenaz_driver::{Backend, Options, Program};
 use libtest_mimic::{Completion, Failed};
 
-use crate::{compile, execute, repository};
+use crate::blocks::Blocks;
+use crate::{case_options, compile, execute, judge_all, repository};
 
 pub type Environment = Vec<(&'static str, PathBuf)>;
 
-/// So few threads that every kernel loops, and a scan looks back over several windows of tiles.
-const TINY_GRID: [&str; 4] = [
-    "default_thread_block_size=32",
-    "default_num_thread_blocks=3",
-    "default_tile_size=4",
-    "default_reg_tile_size=2",
-];
+pub const NO_STAND_IN: &str = "There is no C++ compiler that knows `_Float16`";
 
-/// Options that force each version of every nest, and each form of scan, on a tiny grid.
-pub fn forced_options() -> impl Iterator<Item = Vec<&'static str>> {
-    let forms = [
-        ["nest_version=1", "scan_passes=1"],
-        ["nest_version=2", "scan_passes=2"],
-        ["nest_version=3", "scan_passes=1"],
-    ];
-    forms.into_iter().map(|form| {
-        TINY_GRID.into_iter().chain(form).flat_map(|setting| ["--param", setting]).collect()
-    })
-}
+/// The options of each run of the kernel library's tests. The first has none.
+pub static VARIANTS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+    let text = std::fs::read_to_string(repository().join("tests/programs/gpu/variants.txt"));
+    let options = |line: &str| line.split_whitespace().map(|it| format!("--param={it}")).collect();
+    let variants = text.as_deref().unwrap().lines().filter(|line| !line.starts_with('#'));
+    [""].into_iter().chain(variants).map(options).collect()
+});
 
 /// Why the back end cannot run here, if it cannot.
 pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
@@ -65,12 +56,12 @@ pub fn skip(tool: &str, reason: &str) -> Result<Completion, Failed> {
     Ok(Completion::ignored_with(format!("skipped: {reason}")))
 }
 
-fn own_file(name: &str) -> PathBuf {
+pub fn own_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(name)
 }
 
 /// Compiles one of our C files, with the back end's name defined in capitals.
-fn c_compiler(name: &str, backend: Backend) -> Command {
+pub fn c_compiler(name: &str, backend: Backend) -> Command {
     let mut command = Command::new(std::env::var("CC").as_deref().unwrap_or("cc"));
     command.arg(format!("-D{backend:?}").to_uppercase());
     command.arg("-I").arg(repository().join("crates/codegen/runtime")).arg(own_file(name));
@@ -107,6 +98,46 @@ pub fn compile_kernels(path: &Path, tool: &str, backend: Backend) -> Result<Comp
         Ok(_) => Ok(Completion::Completed),
         Err(message) => skip(tool, &absence(&message).ok_or(message)?),
     }
+}
+
+/// Runs the small cases on Oclgrind, which reports races, stray accesses and divergent barriers.
+pub fn grind(
+    path: &Path,
+    blocks: &Blocks,
+    tool: &str,
+    backend: Backend,
+) -> Result<Completion, Failed> {
+    if Command::new(tool).arg("--version").output().is_err() {
+        return skip(tool, "Oclgrind is not installed");
+    }
+    let (executable, log) =
+        (compile(&Program::load(path)?, backend)?, tempfile::NamedTempFile::new()?);
+    for options in VARIANTS.iter() {
+        judge_all(
+            blocks.cases.iter().filter(|case| !case.compiled_only),
+            options,
+            |name, case| {
+                let mut command = Command::new(tool);
+                command.args([
+                    "--data-races",
+                    "--max-errors",
+                    "3",
+                    "--build-options",
+                    "-cl-opt-disable",
+                ]);
+                command.arg("--log").arg(log.path()).arg(&executable);
+                let outcome =
+                    execute(command.args(case_options(name, case)).args(options), &case.input)?;
+                match std::fs::read_to_string(&log)? {
+                    faults if faults.is_empty() => Ok(outcome),
+                    faults => {
+                        Err(format!("`{name}` on {{ {} }} {options:?}:{faults}", case.input).into())
+                    }
+                }
+            },
+        )?;
+    }
+    Ok(Completion::Completed)
 }
 
 /// Holds our declarations of a driver's functions and constants to the vendor's header.

@@ -3,11 +3,12 @@
 //! A test is named `BACKEND::PATH`, so that `cargo test --test programs multicore::` picks some.
 
 mod blocks;
+mod devices;
 mod gpu;
 
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::Arc;
 
 use kenaz_data::{TEST_TOLERANCE, mismatch};
@@ -28,6 +29,8 @@ const BACKENDS: [(&str, Backend); 5] = [
 ];
 const STAND_INS: [(&str, Backend); 2] =
     [("cuda-stand-in", Backend::Cuda), ("hip-stand-in", Backend::Hip)];
+/// It runs only with `--ignored`.
+const SLOW_MODE: &str = "oclgrind";
 
 /// The results of a run, or its message.
 type Outcome = Result<Vec<Value>, String>;
@@ -46,7 +49,8 @@ fn main() {
             gpu::compare_declarations(backend)
         })
     });
-    let trials = paths.into_iter().flat_map(trials).chain(declarations).collect();
+    let trials =
+        paths.into_iter().flat_map(trials).chain(declarations).chain(devices::trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -79,7 +83,7 @@ fn trials(path: PathBuf) -> Vec<Trial> {
     let mut add = |mode: &'static str, backend, run: Runner| {
         let shared = shared.clone();
         let run = move || run(&shared.0, &shared.1, mode, backend);
-        trials.push(Trial::ignorable_test(name(mode), run));
+        trials.push(Trial::ignorable_test(name(mode), run).with_ignored_flag(mode == SLOW_MODE));
     };
     let compile_kernels: Runner =
         |path, _, tool, backend| gpu::compile_kernels(path, tool, backend);
@@ -87,6 +91,7 @@ fn trials(path: PathBuf) -> Vec<Trial> {
     add("nvrtc", Backend::Cuda, compile_kernels);
     if tests_kernel_library(&path) {
         add("hiprtc", Backend::Hip, compile_kernels);
+        add(SLOW_MODE, Backend::OpenCl, gpu::grind);
         STAND_INS.into_iter().for_each(|(mode, backend)| add(mode, backend, run_on_stand_in));
     }
     trials.push(Trial::test(name("interpret"), move || interpret(&shared.0, &shared.1)));
@@ -106,7 +111,7 @@ fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
 
 fn interpret(path: &Path, blocks: &Blocks) -> Result<(), Failed> {
     let program = Program::load(path)?;
-    judge_all(blocks.cases.iter().filter(|case| !case.compiled_only), |name, case| {
+    judge_all(blocks.cases.iter().filter(|case| !case.compiled_only), &[], |name, case| {
         let entry = program.entry_point(name)?;
         let arguments = entry.read_arguments(case.input.as_bytes())?;
         Ok(entry.interpret(&arguments).map_err(|error| format!("Error: {error}")))
@@ -135,7 +140,7 @@ fn run_on_stand_in(
 ) -> Result<Completion, Failed> {
     match &*gpu::STAND_IN {
         Some(environment) => run_cases(path, blocks, backend, environment),
-        None => gpu::skip("stand-in", "There is no C++ compiler that knows `_Float16`"),
+        None => gpu::skip("stand-in", gpu::NO_STAND_IN),
     }
 }
 
@@ -150,20 +155,20 @@ fn run_cases(
     environment: &[(&str, PathBuf)],
 ) -> Result<Completion, Failed> {
     let executable = compile(&Program::load(path)?, backend)?;
-    let judge_with = |options: &[&str]| {
-        judge_all(&blocks.cases, |name, case| {
-            let output =
-                if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" };
+    // HIP's kernels differ from CUDA's in a few macros.
+    let varies = matches!(backend, Backend::Cuda | Backend::OpenCl) && tests_kernel_library(path);
+    for options in if varies { &gpu::VARIANTS } else { &gpu::VARIANTS[..1] } {
+        judge_all(&blocks.cases, options, |name, case| {
             let mut command = command_for(&executable);
-            command.args([output, "-e", name]).args(options).envs(environment.iter().cloned());
+            command.args(case_options(name, case)).args(options).envs(environment.iter().cloned());
             execute(&mut command, &case.input)
-        })
-    };
-    judge_with(&[])?;
-    if backend.is_gpu() && tests_kernel_library(path) {
-        gpu::forced_options().try_for_each(|options| judge_with(&options))?;
+        })?;
     }
     Ok(Completion::Completed)
+}
+
+fn case_options<'a>(entry: &'a str, case: &Case) -> [&'a str; 3] {
+    [if matches!(case.expectation, Expectation::Values(_)) { "-b" } else { "-n" }, "-e", entry]
 }
 
 fn compile(program: &Program, backend: Backend) -> Result<TempPath, Failed> {
@@ -180,11 +185,15 @@ fn command_for(executable: &Path) -> Command {
     command
 }
 
-fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
+fn output_of(command: &mut Command, input: &str) -> std::io::Result<Output> {
     let mut file = tempfile::tempfile()?;
     file.write_all(input.as_bytes())?;
     file.rewind()?;
-    let output = command.stdin(file).output()?;
+    command.stdin(file).output()
+}
+
+fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
+    let output = output_of(command, input)?;
     let message = String::from_utf8_lossy(&output.stderr).into_owned();
     match output.status.code() {
         Some(0) => Ok(Ok(kenaz_driver::read_values(&output.stdout)?)),
@@ -195,12 +204,14 @@ fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
 
 fn judge_all<'a>(
     cases: impl IntoIterator<Item = &'a Case>,
+    options: &[String],
     run: impl Fn(&str, &Case) -> Result<Outcome, Failed>,
 ) -> Result<(), Failed> {
     for case in cases {
         for name in &case.entries {
             let verdict = judge(run(name, case)?, &case.expectation);
-            verdict.map_err(|fault| format!("`{name}` on {{ {} }}: {fault}", case.input))?;
+            let (input, options) = (&case.input, options.join(" "));
+            verdict.map_err(|fault| format!("`{name}` on {{ {input} }} {options}: {fault}"))?;
         }
     }
     Ok(())

@@ -156,7 +156,7 @@ kz_outcome cuLaunchKernel(kz_function function, unsigned blocks, unsigned blocks
 kz_outcome cuMemAlloc_v2(kz_address *address, size_t bytes) {
   NEEDS_CONTEXT;
   if (bytes == 0) return INVALID;
-  void *memory = current->bytes + bytes > memory_bytes() ? NULL : malloc(bytes);
+  void *memory = current->bytes + bytes > memory_bytes() ? NULL : make(bytes);
   if (!memory) return NO_MEMORY;
   current->bytes += malloc_usable_size(memory);
   return *address = (uintptr_t)memset(memory, 0xa5, bytes), 0;
@@ -169,12 +169,19 @@ kz_outcome cuMemAllocManaged(kz_address *address, size_t bytes, unsigned flags) 
 kz_outcome cuMemFree_v2(kz_address address) {
   NEEDS_CONTEXT;
   current->bytes -= malloc_usable_size(POINTER(address));
-  return free(POINTER(address)), 0;
+  return destroy(POINTER(address));
 }
 
 kz_outcome cuMemsetD8Async(kz_address to, unsigned char byte, size_t bytes, kz_stream stream) {
   NEEDS_CONTEXT;
   return !memset(POINTER(to), byte, bytes);
+}
+
+kz_outcome cuMemsetD32Async(kz_address to, unsigned word, size_t count, kz_stream stream) {
+  NEEDS_CONTEXT;
+  if (to % sizeof word) return INVALID;
+  while (count > 0) ((unsigned *)POINTER(to))[--count] = word;
+  return 0;
 }
 
 // A GPU copies in no particular order.

@@ -13,7 +13,7 @@ kz_outcome cuInit(), cuGetErrorString(), cuDriverGetVersion(), cuDeviceGetCount(
     cuModuleLoadData(), cuModuleUnload(), cuModuleGetFunction(), cuFuncSetAttribute(),
     cuLaunchKernel(), cuMemAlloc_v2(), cuMemAllocManaged(), cuMemFree_v2(), cuMemsetD8Async(),
     cuMemcpyAsync(), cuEventCreate(), cuEventDestroy_v2(), cuEventRecord(), cuEventSynchronize(),
-    cuEventElapsedTime();
+    cuEventElapsedTime(), cuMemsetD32Async();
 
 #define SHARED_BYTES (64 << 10)
 #define CUDA_DYNAMIC_SHARED_LIMIT 8
@@ -77,6 +77,8 @@ kz_outcome hipMallocManaged(kz_address *address, size_t bytes, unsigned flags)
     AS(cuMemAllocManaged(address, bytes, flags))
 kz_outcome hipMemsetD8Async(kz_address to, unsigned char byte, size_t bytes, kz_stream stream)
     AS(cuMemsetD8Async(to, byte, bytes, stream))
+kz_outcome hipMemsetD32Async(kz_address to, int word, size_t count, kz_stream stream)
+    AS(cuMemsetD32Async(to, word, count, stream))
 kz_outcome hipMemcpyAsync(void *to, const void *from, size_t bytes, unsigned kind, kz_stream stream)
     AS(kind != KZ_ANY_DIRECTION ? 1 : cuMemcpyAsync(to, from, bytes, stream))
 kz_outcome hipModuleGetFunction(kz_function *function, kz_code code, const char *name)
