@@ -9,6 +9,15 @@
 #define KZ_MAX_CHUNKS 256
 #define KZ_SCAN_CHUNK_BYTES 262144 // what a scan keeps between its phases stays in the cache
 
+// A large program is compiled KZ_PIECES times side by side, each time for some of its tasks.
+#ifdef KZ_PIECES
+#define KZ_TASK __attribute__((noinline, visibility("hidden")))
+#define KZ_IN_PIECE(number) ((number) % KZ_PIECES == KZ_PIECE)
+#else
+#define KZ_TASK __attribute__((noinline)) static
+#define KZ_IN_PIECE(number) 1
+#endif
+
 // It never depends on the number of threads, so neither do the bits of a result.
 typedef struct {
   int64_t count, length, chunks;
@@ -62,7 +71,7 @@ static inline int64_t kz_histogram_pitch(int64_t bins) { return kz_round_up(bins
 static inline int kz_run(kz_thread *thread, kz_task task, const void *captured, kz_split split,
                          int workers) {
   if (split.chunks == 1) return task(thread, captured, 0, 0);
-  return kz_parallel(thread, task, captured, split.chunks, workers);
+  return kz_parallel_anywhere(thread, task, captured, split.chunks, workers);
 }
 
 typedef struct {

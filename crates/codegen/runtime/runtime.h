@@ -66,7 +66,11 @@ typedef int (*kz_task)(kz_thread *thread, const void *captured, int64_t chunk, i
 KZ_API int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
                        int workers);
 
-// Likewise, but chunks are claimed in rising order, so that one may wait for the one before it.
+// Likewise, for a task that ignores `worker`. Inside another operation, idle threads may help.
+KZ_API int kz_parallel_anywhere(kz_thread *thread, kz_task task, const void *captured,
+                                int64_t chunks, int workers);
+
+// As `kz_parallel`, but chunks are claimed in rising order, so one may wait for the one before.
 KZ_API int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured,
                                 int64_t chunks, int workers);
 // Waits until `*turn` is `chunk`. Fails if an earlier chunk has failed.

@@ -3,6 +3,8 @@
 // The caller offers an operation to each worker, and withdraws the offers that nobody has taken
 // once the chunks run out. So it never waits for a worker that is asleep or descheduled, unless
 // that one has begun.
+//
+// An operation inside another is an errand: its thread runs it, and asks any that are idle to help.
 #include "internal.h"
 
 #include <sched.h>
@@ -13,6 +15,7 @@
 #define KZ_LEAST_STACK ((size_t)4 << 20)
 #define KZ_SPINS 2000  // some tens of microseconds
 #define KZ_YIELDS 1000 // and then some hundreds, in which others may have the core
+#define KZ_ERRAND_CHUNKS 4 // fewer are over before help arrives
 
 #define KZ_OWN_LINE __attribute__((aligned(KZ_CACHE_LINE)))
 #define KZ_LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
@@ -20,9 +23,25 @@
 
 enum { KZ_IDLE, KZ_OFFERED, KZ_WORKING };
 
+// Of several failures, it keeps that of the lowest chunk.
+typedef struct {
+  int64_t chunk; // or INT64_MAX
+  kz_thread_state *holder;
+} kz_first_failure;
+
+typedef struct {
+  kz_task task;
+  const void *captured;
+  int64_t next, chunks;
+  int helpers;
+  kz_first_failure failure;
+} kz_errand;
+
 typedef struct {
   int64_t next KZ_OWN_LINE, end; // its share of the chunks
   int status KZ_OWN_LINE;
+  kz_errand *asked_for; // until it takes the errand, or the asker withdraws it
+  bool helping;
   bool parked;
   pthread_mutex_t lock;
   pthread_cond_t wake;
@@ -38,8 +57,8 @@ struct kz_pool {
   void *constants;
   uint64_t turn;
   int shares, size;
-  bool stopping;
-  int64_t failed_chunk; // the lowest, or INT64_MAX
+  bool stopping, busy;
+  kz_first_failure failure;
   pthread_mutex_t failure_lock;
   kz_worker workers[];
 };
@@ -56,19 +75,6 @@ static inline bool kz_relax(int *round) {
 #endif
   }
   return *round < KZ_SPINS + KZ_YIELDS && ++*round;
-}
-
-// After any waking it spins again: an offer that was withdrawn is likely followed by another.
-static void kz_await_status(kz_worker *self, const kz_worker *watched, int status) {
-  for (int round = 0; KZ_LOAD(watched->status) != status;) {
-    if (kz_relax(&round)) continue;
-    pthread_mutex_lock(&self->lock);
-    KZ_STORE(self->parked, true);
-    if (KZ_LOAD(watched->status) != status) pthread_cond_wait(&self->wake, &self->lock);
-    KZ_STORE(self->parked, false);
-    pthread_mutex_unlock(&self->lock);
-    round = 0;
-  }
 }
 
 static void kz_wake(kz_worker *worker) {
@@ -91,13 +97,81 @@ static void kz_copy_failure(kz_thread_state *to, const kz_thread_state *from) {
   to->status = from->status;
 }
 
-static void kz_keep_failure(kz_pool *pool, kz_thread *thread, int64_t chunk) {
-  pthread_mutex_lock(&pool->failure_lock);
-  if (chunk < pool->failed_chunk) {
-    kz_copy_failure(&pool->workers[0].state, kz_state(thread));
-    KZ_STORE(pool->failed_chunk, chunk);
+static void kz_keep_failure(kz_first_failure *first, kz_thread *thread, int64_t chunk) {
+  pthread_mutex_lock(&thread->runtime->pool->failure_lock);
+  if (chunk < first->chunk) {
+    kz_copy_failure(first->holder, kz_state(thread));
+    KZ_STORE(first->chunk, chunk);
   }
-  pthread_mutex_unlock(&pool->failure_lock);
+  pthread_mutex_unlock(&thread->runtime->pool->failure_lock);
+}
+
+// False once the errand has no chunk left that matters.
+static bool kz_run_errand_chunk(kz_errand *errand, kz_thread *thread) {
+  int64_t chunk = __atomic_fetch_add(&errand->next, 1, __ATOMIC_RELAXED);
+  if (chunk >= errand->chunks || chunk > KZ_LOAD(errand->failure.chunk)) return false;
+  if (errand->task(thread, errand->captured, chunk, 0))
+    kz_keep_failure(&errand->failure, thread, chunk);
+  return true;
+}
+
+static bool kz_change_request(kz_worker *worker, kz_errand *from, kz_errand *to) {
+  return __atomic_compare_exchange_n(&worker->asked_for, &from, to, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST);
+}
+
+// Whether it was asked to.
+static bool kz_help(kz_worker *self, kz_thread *thread) {
+  kz_errand *errand = KZ_LOAD(self->asked_for);
+  if (!errand || !kz_change_request(self, errand, NULL)) return false;
+  KZ_STORE(self->helping, true);
+  thread->constants = thread->runtime->pool->constants;
+  kz_state(thread)->turn = thread->runtime->pool->turn;
+  while (kz_run_errand_chunk(errand, thread)) continue;
+  KZ_STORE(self->helping, false);
+  __atomic_fetch_sub(&errand->helpers, 1, __ATOMIC_SEQ_CST);
+  return true;
+}
+
+static void kz_ask_for_help(kz_pool *pool, kz_errand *errand) {
+  for (kz_worker *worker = pool->workers; worker < pool->workers + pool->size; worker++) {
+    if (KZ_LOAD(worker->status) != KZ_IDLE || KZ_LOAD(worker->helping)) continue;
+    if (KZ_LOAD(errand->next) + KZ_LOAD(errand->helpers) + 1 >= errand->chunks) return;
+    if (KZ_LOAD(worker->asked_for) || !kz_change_request(worker, NULL, errand)) continue;
+    __atomic_fetch_add(&errand->helpers, 1, __ATOMIC_SEQ_CST);
+    kz_wake(worker);
+  }
+}
+
+static int kz_run_errand(kz_thread *thread, kz_task task, const void *captured, int64_t chunks) {
+  kz_pool *pool = thread->runtime->pool;
+  kz_thread_state holder;
+  kz_errand errand = {task, captured, 0, chunks, 0, {INT64_MAX, &holder}};
+  do kz_ask_for_help(pool, &errand);
+  while (kz_run_errand_chunk(&errand, thread));
+  for (int i = 0; i < pool->size && KZ_LOAD(errand.helpers); i++)
+    if (kz_change_request(&pool->workers[i], &errand, NULL))
+      __atomic_fetch_sub(&errand.helpers, 1, __ATOMIC_SEQ_CST);
+  for (int round = 0; KZ_LOAD(errand.helpers);) kz_relax(&round);
+  if (errand.failure.chunk == INT64_MAX) return 0;
+  kz_copy_failure(kz_state(thread), &holder);
+  return 1;
+}
+
+// After any waking it spins again: an offer that was withdrawn is likely followed by another.
+static void kz_await_status(kz_worker *self, kz_thread *thread, const kz_worker *watched,
+                            int status) {
+  for (int round = 0; KZ_LOAD(watched->status) != status;) {
+    if (kz_help(self, thread)) round = 0;
+    if (kz_relax(&round)) continue;
+    pthread_mutex_lock(&self->lock);
+    KZ_STORE(self->parked, true);
+    if (KZ_LOAD(watched->status) != status && !KZ_LOAD(self->asked_for))
+      pthread_cond_wait(&self->wake, &self->lock);
+    KZ_STORE(self->parked, false);
+    pthread_mutex_unlock(&self->lock);
+    round = 0;
+  }
 }
 
 // Chunks below a failed one still run, so the failure that is reported never depends on timing.
@@ -106,8 +180,9 @@ static void kz_work(kz_pool *pool, kz_thread *thread, int index) {
     kz_worker *owner = &pool->workers[(index + visited) % pool->shares];
     while (__atomic_load_n(&owner->next, __ATOMIC_RELAXED) < owner->end) {
       int64_t chunk = __atomic_fetch_add(&owner->next, 1, __ATOMIC_RELAXED);
-      if (chunk >= owner->end || chunk > KZ_LOAD(pool->failed_chunk)) break;
-      if (pool->task(thread, pool->captured, chunk, index)) kz_keep_failure(pool, thread, chunk);
+      if (chunk >= owner->end || chunk > KZ_LOAD(pool->failure.chunk)) break;
+      if (pool->task(thread, pool->captured, chunk, index))
+        kz_keep_failure(&pool->failure, thread, chunk);
     }
   }
 }
@@ -133,25 +208,36 @@ static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, 
     pool->workers[i].next = start;
     pool->workers[i].end = start += each + (i < extra);
   }
+  pool->busy = true;
+  pool->workers[0].status = KZ_WORKING;
   for (int i = 1; i < workers; i++) KZ_STORE(pool->workers[i].status, KZ_OFFERED);
   for (int i = 1; i < workers; i++) kz_wake(&pool->workers[i]);
 
   int available = thread->workers;
   thread->workers = 1;
   kz_work(pool, thread, 0);
-  thread->workers = available;
-
+  KZ_STORE(pool->workers[0].status, KZ_IDLE);
   for (int i = 1; i < workers; i++)
     if (!kz_answer_offer(&pool->workers[i], KZ_IDLE))
-      kz_await_status(&pool->workers[0], &pool->workers[i], KZ_IDLE);
-  if (pool->failed_chunk == INT64_MAX) return 0;
-  pool->failed_chunk = INT64_MAX;
+      kz_await_status(&pool->workers[0], thread, &pool->workers[i], KZ_IDLE);
+  thread->workers = available;
+  pool->busy = false;
+  if (pool->failure.chunk == INT64_MAX) return 0;
+  pool->failure.chunk = INT64_MAX;
   kz_copy_failure(kz_state(thread), &pool->workers[0].state);
   return 1;
 }
 
 int kz_parallel(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
                 int workers) {
+  return kz_run_shared(thread, task, captured, chunks, workers, false);
+}
+
+int kz_parallel_anywhere(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
+                         int workers) {
+  kz_pool *pool = thread->runtime->pool;
+  if (chunks >= KZ_ERRAND_CHUNKS && pool && pool->busy)
+    return kz_run_errand(thread, task, captured, chunks);
   return kz_run_shared(thread, task, captured, chunks, workers, false);
 }
 
@@ -162,7 +248,7 @@ int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, 
 
 int kz_await_turn(kz_thread *thread, const int64_t *turn, int64_t chunk) {
   for (int round = 0; __atomic_load_n(turn, __ATOMIC_ACQUIRE) != chunk; kz_relax(&round))
-    if (KZ_LOAD(thread->runtime->pool->failed_chunk) < chunk)
+    if (KZ_LOAD(thread->runtime->pool->failure.chunk) < chunk)
       return kz_fail(thread, "An earlier chunk has failed.\n");
   return 0;
 }
@@ -186,7 +272,7 @@ static void *kz_serve(void *argument) {
   kz_pool *pool = self->state.thread.runtime->pool;
   self->state.thread.stack_limit = kz_stack_limit();
   for (;;) {
-    kz_await_status(self, self, KZ_OFFERED);
+    kz_await_status(self, &self->state.thread, self, KZ_OFFERED);
     if (!kz_answer_offer(self, KZ_WORKING)) continue;
     if (pool->stopping) return NULL;
     self->state.thread.constants = pool->constants;
@@ -214,7 +300,7 @@ static int kz_start_pool(kz_thread *thread) {
   if (posix_memalign(&memory, KZ_CACHE_LINE, bytes))
     return kz_fail(thread, "Out of memory: cannot start %d threads.\n", count);
   kz_pool *pool = thread->runtime->pool = memset(memory, 0, bytes);
-  pool->failed_chunk = INT64_MAX;
+  pool->failure = (kz_first_failure){INT64_MAX, &pool->workers[0].state};
   pthread_mutex_init(&pool->failure_lock, NULL);
   for (int i = 0; i < count; i++) {
     kz_worker *worker = &pool->workers[i];

@@ -134,7 +134,7 @@ fn trip(body: &Body, walks: &Walks, lanes: &Lanes, tables: &Tables) -> f64 {
         }
         Op::Seg(seg) => {
             let idling =
-                if seg.space.iter().all(|axis| lanes.is_uniform(axis.size)) { 1.0 } else { 2.0 };
+                if seg.space.iter().all(|axis| lanes.is_uniform(axis.size)) { 1.0 } else { 3.0 };
             let walks = transposed::walks_of_operation(seg, lanes, tables);
             let iteration: f64 =
                 iterated(seg).into_iter().map(|body| trip(body, &walks, lanes, tables)).sum();

@@ -57,7 +57,7 @@ impl Cpu<'_> {
             cpu.chunk_of_map(job.seg);
             cpu.privatised.retain(|&handle| targets.iter().all(|target| target.handle != handle));
         });
-        emit!(self, "if (kz_run({task}, split, workers)) return 1;");
+        emit!(self, "if (kz_parallel({task}, split.chunks, workers)) return 1;");
         for target in targets {
             self.merge_copies(job, target, &fields);
             for array in 0..target.arrays.len() {

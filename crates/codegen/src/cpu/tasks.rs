@@ -97,7 +97,10 @@ impl Cpu<'_> {
         fields.iter().for_each(|Field { ty, name }| emit!(self, "{ty} {name};"));
         self.out.close_with(&format!(" {name}_captures;"));
         let params = "kz_thread *thread, const void *captured, int64_t chunk, int worker";
-        emit_open!(self, "__attribute__((noinline)) static int {name}({params})");
+        let head = format!("KZ_TASK int {name}({params})");
+        emit!(self, "{head};");
+        let declarations = std::mem::take(&mut self.out).finish();
+        self.out.open(&head);
         emit!(self, "const {name}_captures *given = captured;");
         emit!(
             self,
@@ -120,8 +123,10 @@ impl Cpu<'_> {
         emit!(self, "return 0;");
         self.out.close();
         let task = std::mem::replace(&mut self.out, caller).finish();
-        let name = self.task_names.entry(text::pattern(&task, &name)).or_insert_with(|| {
-            self.tasks.append(&task);
+        let number = self.task_names.len() + 1;
+        let pattern = text::pattern(&format!("{declarations}{task}"), &name);
+        let name = self.task_names.entry(pattern).or_insert_with(|| {
+            self.tasks.append(&format!("{declarations}#if KZ_IN_PIECE({number})\n{task}#endif\n"));
             name
         });
         let name = name.clone();
