@@ -121,7 +121,7 @@ static bool kz_change_request(kz_worker *worker, kz_errand *from, kz_errand *to)
 }
 
 // Whether it was asked to.
-static bool kz_help(kz_worker *self, kz_thread *thread) {
+static bool kz_lend_a_hand(kz_worker *self, kz_thread *thread) {
   kz_errand *errand = KZ_LOAD(self->asked_for);
   if (!errand || !kz_change_request(self, errand, NULL)) return false;
   KZ_STORE(self->helping, true);
@@ -162,7 +162,7 @@ static int kz_run_errand(kz_thread *thread, kz_task task, const void *captured, 
 static void kz_await_status(kz_worker *self, kz_thread *thread, const kz_worker *watched,
                             int status) {
   for (int round = 0; KZ_LOAD(watched->status) != status;) {
-    if (kz_help(self, thread)) round = 0;
+    if (kz_lend_a_hand(self, thread)) round = 0;
     if (kz_relax(&round)) continue;
     pthread_mutex_lock(&self->lock);
     KZ_STORE(self->parked, true);

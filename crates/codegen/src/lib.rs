@@ -77,6 +77,21 @@ impl Generated {
         if let Host::Server(abi) = host { program + &self.tables(abi) } else { program }
     }
 
+    /// The program as up to `most` translation units, if it is large enough to gain from compiling
+    /// them side by side.
+    pub fn pieces(&self, host: Host, most: usize) -> Vec<String> {
+        const LEAST_BYTES: usize = 60_000;
+        let count = if self.backend.is_gpu() { 1 } else { most.min(self.code.len() / LEAST_BYTES) };
+        if count < 2 {
+            return vec![self.program(host)];
+        }
+        let piece = |number| {
+            let program = self.program(if number == 0 { host } else { Host::Embedder });
+            format!("#define KZ_PIECES {count}\n#define KZ_PIECE {number}\n{program}")
+        };
+        (0..count).map(piece).collect()
+    }
+
     pub fn runtime(&self, host: Host) -> String {
         runtime(self.backend, host)
     }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::Error;
@@ -50,8 +50,13 @@ impl CCompiler {
         self.compile(source, output, |command| command.arg("-c"))
     }
 
-    pub fn make_executable(&self, source: &str, object: &Path, output: &Path) -> Result<(), Error> {
-        self.compile(source, output, |command| command.arg(object).args(LIBRARIES))
+    pub fn make_executable(
+        &self,
+        source: &str,
+        objects: &[PathBuf],
+        output: &Path,
+    ) -> Result<(), Error> {
+        self.compile(source, output, |command| command.args(objects).args(LIBRARIES))
     }
 
     /// `linked` is one more argument for the linker. Its calls of its own functions stay its own.

@@ -1,8 +1,9 @@
 //! A program in C, and the executables, servers and libraries that are made of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kenaz_codegen::{Abi, Generated, Host, Library};
+use tempfile::TempDir;
 
 use crate::c_compiler::CCompiler;
 use crate::cache::{Cache, Key};
@@ -52,6 +53,30 @@ impl Compiled {
         let runtime = self.code.runtime(host);
         let key = Key::new("runtime").and(&compiler.identity).and(&runtime);
         let object = cache.get_or_build(&key, |object| compiler.make_object(&runtime, object))?;
-        compiler.make_executable(&self.code.program(host), &object, output)
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let pieces = self.code.pieces(host, cores);
+        if let [whole] = &pieces[..] {
+            return compiler.make_executable(whole, &[object], output);
+        }
+        let folder = TempDir::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let mut objects = make_objects(compiler, &pieces, folder.path())?;
+        objects.push(object);
+        compiler.make_executable("", &objects, output)
     }
+}
+
+/// Compiles the sources side by side.
+fn make_objects(
+    compiler: &CCompiler,
+    sources: &[String],
+    folder: &Path,
+) -> Result<Vec<PathBuf>, Error> {
+    std::thread::scope(|scope| {
+        let start = |(number, source): (usize, _)| {
+            let object = folder.join(format!("{number}.o"));
+            scope.spawn(move || compiler.make_object(source, &object).map(|()| object))
+        };
+        let jobs: Vec<_> = sources.iter().map(String::as_str).enumerate().map(start).collect();
+        jobs.into_iter().map(|job| job.join().expect("compiling does not panic")).collect()
+    })
 }

@@ -80,7 +80,8 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     program.entries.iter().enumerate().for_each(|(n, entry)| entry_row(out, n, entry));
     emit!(out, "{{0}}");
     out.close_with(";");
-    out.open("\nconst kz_program *kz_compiled_program(void)");
+    emit!(out, "\n#if KZ_IN_PIECE(0)");
+    out.open("const kz_program *kz_compiled_program(void)");
     let parameters = tuning_parameters(program);
     out.open("static const kz_parameter parameters[] =");
     for (name, class) in &parameters {
@@ -95,6 +96,7 @@ pub fn program<'a>(code: &mut impl Sequential<'a>, fields: &str) {
     out.close_with(";");
     emit!(out, "return &program;");
     out.close();
+    emit!(out, "#endif");
 }
 
 /// The name and the class of each.

@@ -3,7 +3,7 @@
 use kenaz_ir::{Fold, Level, Op, SegKind, SegOp, Stmt, Type, VarSet};
 
 use super::{Cpu, Strategy, cost};
-use crate::c::{Sequential, emit, emit_open, text};
+use crate::c::{Sequential, emit, text};
 
 /// A member of a task's structure, which is a local variable of the same name on both sides.
 pub(super) struct Field {
