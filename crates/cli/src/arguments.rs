@@ -85,7 +85,7 @@ pub struct Source {
     /// The program
     pub file: PathBuf,
     /// Do not show warnings
-    #[arg(short = 'w')]
+    #[arg(short = 'w', short_alias = 'W')]
     pub no_warnings: bool,
     /// Treat warnings as errors
     #[arg(long = "Werror")]

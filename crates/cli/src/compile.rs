@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use kenaz_driver::{Abi, Backend, CApi, Error, Options};
+use kenaz_driver::{Abi, Backend, CApi, Error, Options, Program};
 
 use crate::arguments::Source;
-use crate::{load, warn};
+use crate::warn;
 
 #[derive(Args)]
-#[command(infer_long_args = true, args_override_self = true)]
+#[command(args_override_self = true)]
 pub struct Compile {
     #[command(flatten)]
     pub source: Source,
@@ -30,6 +30,9 @@ pub struct Compile {
     /// The version of Futhark whose C signatures and stored values are wanted
     #[arg(long, env = "KENAZ_ABI", default_value = "0.27", value_name = "VERSION")]
     pub abi: AbiName,
+    /// Make this top-level definition an entry point too
+    #[arg(long, value_name = "NAME")]
+    pub entry_point: Vec<String>,
     /// Keep the checks that #[unsafe] would omit
     #[arg(long)]
     pub safe: bool,
@@ -64,7 +67,8 @@ pub fn compile(request: &Compile, backend: Backend) -> Result<ExitCode, Error> {
             eprintln!("[{:7.3} s] {step}", start.elapsed().as_secs_f64());
         }
     };
-    let program = load(source)?;
+    let program = Program::load_with_entries(&source.file, &request.entry_point)?;
+    warn(source, program.warnings())?;
     report("Checked the program.");
     let output = request.output.clone().unwrap_or_else(|| source.file.with_extension(""));
     let outputs = match request.library {

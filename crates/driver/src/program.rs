@@ -38,9 +38,28 @@ impl Program {
         path: &Path,
         read: &mut (dyn FnMut(&Path) -> std::io::Result<String> + Send),
     ) -> Result<Program, Error> {
+        Program::load_from(path, &[], read)
+    }
+
+    /// Like [`Program::load`], and the definitions of these names are entry points too.
+    pub fn load_with_entries(path: &Path, names: &[String]) -> Result<Program, Error> {
+        let program = Program::load_from(path, names, &mut |path| std::fs::read_to_string(path))?;
+        match names.iter().find(|&name| program.signatures().all(|entry| entry.name != *name)) {
+            Some(name) => {
+                Err(Error::Input(format!("{} does not define `{name}`.", path.display())))
+            }
+            None => Ok(program),
+        }
+    }
+
+    fn load_from(
+        path: &Path,
+        entries: &[String],
+        read: &mut (dyn FnMut(&Path) -> std::io::Result<String> + Send),
+    ) -> Result<Program, Error> {
         on_big_stack(|| {
             let mut sources = Sources::default();
-            let checked = kenaz_sema::check(path, &mut sources, read);
+            let checked = kenaz_sema::check_with_entries(path, entries, &mut sources, read);
             let (typed, diagnostics) = checked.map_err(Error::file("read", path))?;
             let report = Report { sources: Arc::new(sources), diagnostics };
             match typed {

@@ -112,6 +112,7 @@ fn primitive_type(ty: PrimType) -> Item {
         ty: Ty::Prim(ty),
         unique,
         declares: None,
+        spelling: Default::default(),
     }))
 }
 

@@ -42,6 +42,8 @@ pub struct Checker<'a> {
     /// Every definition so far, whether an entry point needs it or not.
     pub defs: PrimaryMap<DefId, Def>,
     pub entries: Vec<Entry>,
+    /// Of the definitions that are entry points without saying so.
+    pub entry_names: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     /// Whether this code is known to be right: it is the prelude, or has been checked before.
     pub trusted: bool,
@@ -68,6 +70,7 @@ impl<'a> Checker<'a> {
             primitives,
             defs: Default::default(),
             entries: Vec::new(),
+            entry_names: vec!["main".into()],
             diagnostics: Vec::new(),
             trusted: true,
             types_only: false,

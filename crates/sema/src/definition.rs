@@ -40,7 +40,7 @@ impl Checker<'_> {
 
         let ty = self.name_constant_sizes(var, &function, ty)?;
         let scheme = Rc::new(Scheme { params: function.statics, ty });
-        if place == Place::Program && (entry || &**name == "main") {
+        if place == Place::Program && (entry || self.entry_names.iter().any(|it| **it == **name)) {
             self.entry_point(var, &scheme, source, attrs)?;
         }
         Ok(Item::Value(var, scheme))

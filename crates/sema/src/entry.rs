@@ -1,71 +1,14 @@
 //! Checks entry points, and wraps each in a definition that reads and checks its arguments' sizes.
 
 use kenaz_base::{Diagnostic, EntryParam, EntryStructure, EntryType, Signature, Span};
-use kenaz_syntax::ast::{self, Attr, Pattern, PatternKind, TypeArg, TypeExp, TypeKind};
+use kenaz_syntax::ast::{self, Attr, Pattern, PatternKind};
 
 use crate::checker::{Checked, Checker, fail};
 use crate::infer::unpacking;
+use crate::spelling::{Spelling, Step, parenthesised};
 use crate::term::{Function, Kind, Pat, Term, block, size_variable, term, variable};
 use crate::typed::{Coercion, Entry, VarId};
 use crate::types::{Arg, Global, Scheme, Ty, Unique, VarKind, record_text};
-
-/// What the program wrote for a type, if anything.
-#[derive(Clone, Copy)]
-enum Source<'a> {
-    None,
-    Pattern(&'a Pattern),
-    Type(&'a TypeExp),
-}
-
-impl<'a> Source<'a> {
-    fn simplified(self) -> Source<'a> {
-        match self {
-            Source::Pattern(Pattern { kind: PatternKind::Ascribed(_, ty), .. }) => {
-                Source::Type(ty).simplified()
-            }
-            Source::Type(TypeExp {
-                kind: TypeKind::Unique(ty) | TypeKind::Exists(_, ty), ..
-            }) => Source::Type(ty).simplified(),
-            other => other,
-        }
-    }
-
-    fn type_kind(self) -> Option<&'a TypeKind> {
-        if let Source::Type(ty) = self.simplified() { Some(&ty.kind) } else { None }
-    }
-
-    fn field(self, name: &str) -> Source<'a> {
-        let found = match (self.simplified(), self.type_kind()) {
-            (Source::Pattern(Pattern { kind: PatternKind::Record(fields), .. }), _) => {
-                fields.iter().find(|it| &*it.0.name == name).map(|it| Source::Pattern(&it.1))
-            }
-            (_, Some(TypeKind::Record(fields))) => {
-                fields.iter().find(|it| &*it.0.name == name).map(|it| Source::Type(&it.1))
-            }
-            (_, Some(TypeKind::Tuple(parts))) => {
-                name.parse().ok().and_then(|at: usize| parts.get(at)).map(Source::Type)
-            }
-            _ => None,
-        };
-        found.unwrap_or(Source::None)
-    }
-
-    fn row(self) -> Source<'a> {
-        if let Some(TypeKind::Array(_, row)) = self.type_kind() {
-            Source::Type(row)
-        } else {
-            Source::None
-        }
-    }
-
-    /// The parameter and the result of a function type.
-    fn split(self) -> (Source<'a>, Source<'a>) {
-        match self.type_kind() {
-            Some(TypeKind::Arrow(_, param, result)) => (Source::Type(param), Source::Type(result)),
-            _ => (Source::None, Source::None),
-        }
-    }
-}
 
 fn pattern_name(pattern: &Pattern) -> Option<&str> {
     match &pattern.kind {
@@ -73,10 +16,6 @@ fn pattern_name(pattern: &Pattern) -> Option<&str> {
         PatternKind::Ascribed(inner, _) => pattern_name(inner),
         _ => None,
     }
-}
-
-fn parenthesised(name: String) -> String {
-    if name.contains(' ') && !name.starts_with(['(', '{']) { format!("({name})") } else { name }
 }
 
 fn is_all_unique(unique: &Unique) -> bool {
@@ -132,14 +71,17 @@ impl Checker<'_> {
         let ty = self
             .tables
             .substitute(&scheme.ty, &scheme.params.iter().copied().zip(statics.clone()).collect());
-        let (mut rest, mut written) =
-            (ty.clone(), source.lambda.result.as_ref().map_or(Source::None, Source::Type));
+        let mut written =
+            source.lambda.result.as_ref().map(|it| self.spell(it)).unwrap_or_default();
+        let mut rest = ty.clone();
         let (mut params, mut args, mut result_unique) = (Vec::new(), Vec::new(), false);
         while let Some(arrow) = self.tables.arrow(&rest) {
             let pattern = source.lambda.params.get(params.len());
             let param;
-            (param, written) =
-                pattern.map_or(written.split(), |pattern| (Source::Pattern(pattern), written));
+            (param, written) = match pattern {
+                Some(pattern) => (self.spell_pattern(pattern), written),
+                None => (written.part(Step::Param), written.part(Step::Result)),
+            };
             let at = pattern.map_or(*span, |pattern| pattern.span);
             let name =
                 pattern.and_then(pattern_name).map_or(format!("in{}", params.len()), String::from);
@@ -232,26 +174,29 @@ impl Checker<'_> {
         })
     }
 
-    fn entry_type(&self, ty: &Ty, source: Source, span: Span) -> Checked<EntryType> {
+    fn entry_type(&self, ty: &Ty, source: Spelling, span: Span) -> Checked<EntryType> {
         let (name, structure) = match self.tables.reveal(ty) {
             Ty::Prim(prim) => (prim.to_string(), EntryStructure::Prim(prim)),
             Ty::Exists(_, inner) => {
-                self.entry_type(&inner, source, span).map(|it| (it.name, it.structure))?
+                self.entry_type(&inner, source.clone(), span).map(|it| (it.name, it.structure))?
             }
             Ty::Array(_, row) => {
-                let array = self.entry_type(&row, source.row(), span)?.array(1);
+                let array = self.entry_type(&row, source.part(Step::Row), span)?.array(1);
                 (array.name, array.structure)
             }
             Ty::Record(fields) => {
                 let fields = fields.iter().map(|(name, ty)| {
-                    Ok((name.to_string(), self.entry_type(ty, source.field(name), span)?))
+                    Ok((
+                        name.to_string(),
+                        self.entry_type(ty, source.part(Step::Field(name.to_string())), span)?,
+                    ))
                 });
                 let fields = fields.collect::<Checked<Vec<_>>>()?;
                 let names: Vec<_> =
                     fields.iter().map(|(name, ty)| (name.as_str(), ty.name.clone())).collect();
                 (record_text(&names, ": "), EntryStructure::Record(fields))
             }
-            Ty::Sum(constructors) => self.entry_sum(&constructors, span)?,
+            Ty::Sum(constructors) => self.entry_sum(&constructors, &source, span)?,
             _ => {
                 let text = format!("an entry point cannot take or give `{}`", self.tables.show(ty));
                 return fail(span, text);
@@ -262,27 +207,25 @@ impl Checker<'_> {
         } else {
             None
         };
-        let name = match source.simplified() {
-            Source::Type(written @ TypeExp { kind: TypeKind::Named(..), .. })
-                if hidden.is_some() || !matches!(structure, EntryStructure::Prim(_)) =>
-            {
-                self.written_name(written)
-            }
-            _ => hidden.cloned().unwrap_or(name),
-        };
+        let is_primitive = hidden.is_none() && matches!(structure, EntryStructure::Prim(_));
+        let name = source.name.filter(|_| !is_primitive).or(hidden.cloned()).unwrap_or(name);
         Ok(EntryType { name, is_abstract: hidden.is_some(), structure })
     }
 
     fn entry_sum(
         &self,
         constructors: &[(ast::Name, Vec<Ty>)],
+        source: &Spelling,
         span: Span,
     ) -> Checked<(String, EntryStructure)> {
         let (mut texts, mut all) = (Vec::new(), Vec::new());
         for (name, payload) in constructors {
             let payload = payload
                 .iter()
-                .map(|ty| self.entry_type(ty, Source::None, span))
+                .enumerate()
+                .map(|(at, ty)| {
+                    self.entry_type(ty, source.part(Step::Payload(name.to_string(), at)), span)
+                })
                 .collect::<Checked<Vec<_>>>()?;
             texts.push(payload.iter().fold(format!("#{name}"), |text, ty| {
                 format!("{text} {}", parenthesised(ty.name.clone()))
@@ -290,27 +233,5 @@ impl Checker<'_> {
             all.push((name.to_string(), payload));
         }
         Ok((texts.join(" | "), EntryStructure::Sum(all)))
-    }
-
-    /// A type as it was written, without its sizes.
-    fn written_name(&self, ty: &TypeExp) -> String {
-        match &ty.kind {
-            TypeKind::Named(path, args) => args.iter().fold(
-                self.loader.sources.text(path.span()).into(),
-                |text, arg| match arg {
-                    TypeArg::Size(..) => format!("{text} []"),
-                    TypeArg::Type(arg) => {
-                        format!("{text} {}", parenthesised(self.written_name(arg)))
-                    }
-                },
-            ),
-            TypeKind::Array(_, row) => format!("[]{}", self.written_name(row)),
-            TypeKind::Unique(inner) | TypeKind::Exists(_, inner) => self.written_name(inner),
-            TypeKind::Tuple(parts) => format!(
-                "({})",
-                parts.iter().map(|it| self.written_name(it)).collect::<Vec<_>>().join(", ")
-            ),
-            _ => self.loader.sources.text(ty.span).into(),
-        }
     }
 }

@@ -18,6 +18,7 @@ mod modules;
 mod prune;
 mod scope;
 mod session;
+mod spelling;
 mod term;
 pub mod typed;
 mod types;
@@ -39,7 +40,17 @@ pub fn check(
     sources: &mut Sources,
     read: &mut dyn FnMut(&Path) -> io::Result<String>,
 ) -> io::Result<(Option<typed::Program>, Vec<Diagnostic>)> {
-    let checker = run(path, sources, read, false)?;
+    check_with_entries(path, &[], sources, read)
+}
+
+/// Like [`check`], and the definitions of these names are entry points too.
+pub fn check_with_entries(
+    path: &Path,
+    entries: &[String],
+    sources: &mut Sources,
+    read: &mut dyn FnMut(&Path) -> io::Result<String>,
+) -> io::Result<(Option<typed::Program>, Vec<Diagnostic>)> {
+    let checker = run(path, entries, sources, read, false)?;
     let is_sound = !checker.has_errors();
     let Checker { tables, defs, entries, watched, diagnostics, .. } = checker;
     let program = is_sound.then(|| {
@@ -55,11 +66,12 @@ pub fn diagnose(
     sources: &mut Sources,
     read: &mut dyn FnMut(&Path) -> io::Result<String>,
 ) -> io::Result<Vec<Diagnostic>> {
-    Ok(run(path, sources, read, true)?.diagnostics)
+    Ok(run(path, &[], sources, read, true)?.diagnostics)
 }
 
 fn run<'a>(
     path: &Path,
+    entries: &[String],
     sources: &mut Sources,
     read: &'a mut dyn FnMut(&Path) -> io::Result<String>,
     types_only: bool,
@@ -67,6 +79,7 @@ fn run<'a>(
     let text = read(path)?;
     let mut checker = Checker::new(std::mem::take(sources), Box::new(read));
     checker.types_only = types_only;
+    checker.entry_names.extend_from_slice(entries);
     if let Err(failure) = checker.check_file(path, &text, modules::Place::Program) {
         checker.report(failure);
     }

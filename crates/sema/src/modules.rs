@@ -155,7 +155,10 @@ impl Checker<'_> {
     fn abbreviation(&mut self, binding: &TypeBinding, source: &TypeExp) -> Checked<TypeDef> {
         let definition = self.type_definition(&binding.params, source)?;
         if definition.lifting <= binding.lifting {
-            return Ok(TypeDef { lifting: binding.lifting, ..definition });
+            // Names in a generic definition would be those of its parameters.
+            let is_generic = binding.params.iter().any(|param| param.lifting.is_some());
+            let spelling = if is_generic { Default::default() } else { self.spell(source) };
+            return Ok(TypeDef { lifting: binding.lifting, spelling, ..definition });
         }
         let (what, keyword) = match definition.lifting {
             Lifting::Functions => ("hold a function", "type^"),

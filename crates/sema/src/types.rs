@@ -102,6 +102,7 @@ pub struct TypeDef {
     pub unique: Unique,
     /// Set if the name was introduced by `type t`, with no definition, in a module type.
     pub declares: Option<AbstractId>,
+    pub spelling: crate::spelling::Spelling,
 }
 
 pub struct AbstractType {

@@ -47,8 +47,14 @@ impl Checker<'_> {
             None => self.bind_local(var, Ty::SIZE),
             Some(lifting) => {
                 let (ty, unique) = (Ty::Param(var), Unique::No);
-                let definition =
-                    TypeDef { params: Vec::new(), lifting, ty, unique, declares: None };
+                let definition = TypeDef {
+                    params: Vec::new(),
+                    lifting,
+                    ty,
+                    unique,
+                    declares: None,
+                    spelling: Default::default(),
+                };
                 self.scopes.bind(Space::Types, name.name.clone(), Item::Type(definition.into()));
             }
         }
@@ -66,7 +72,14 @@ impl Checker<'_> {
         if !anonymous.is_empty() {
             lifting = lifting.max(Lifting::Sizes);
         }
-        Ok(TypeDef { params, lifting, ty: Ty::exists(anonymous, ty), unique, declares: None })
+        Ok(TypeDef {
+            params,
+            lifting,
+            ty: Ty::exists(anonymous, ty),
+            unique,
+            declares: None,
+            spelling: Default::default(),
+        })
     }
 
     fn require_witnesses(&self, sizes: &[VarId], ty: &Ty) -> Checked<()> {

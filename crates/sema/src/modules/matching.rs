@@ -148,8 +148,14 @@ impl Checker<'_> {
                 let lifting = self.declared_lifting(found);
                 let (params, ty, unique) =
                     (found.params.clone(), found.ty.clone(), found.unique.clone());
-                self.tables.abstracts[id].definition =
-                    Some(Rc::new(TypeDef { params, lifting, ty, unique, declares: None }));
+                self.tables.abstracts[id].definition = Some(Rc::new(TypeDef {
+                    params,
+                    lifting,
+                    ty,
+                    unique,
+                    declares: None,
+                    spelling: Default::default(),
+                }));
             }
             _ => {}
         }

@@ -136,7 +136,14 @@ impl Checker<'_> {
         });
         let ty =
             Ty::Abstract(id, params.iter().map(|&param| self.tables.param_as_arg(param)).collect());
-        Ok(TypeDef { params, lifting, ty, unique: Unique::No, declares: Some(id) })
+        Ok(TypeDef {
+            params,
+            lifting,
+            ty,
+            unique: Unique::No,
+            declares: Some(id),
+            spelling: Default::default(),
+        })
     }
 
     /// `base with path params = source`
