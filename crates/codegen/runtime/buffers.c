@@ -45,7 +45,8 @@ static inline bool kz_is_sole(kz_buffer buffer) {
 static int kz_fill_new(kz_thread *thread, const void *data, int64_t bytes, kz_buffer *buffer) {
   kz_buffer made = kz_space_alloc(thread, bytes);
   if (!made.block) return 1;
-  if (data && kz_space_write(thread, made, 0, data, bytes)) return kz_release(thread, made.block), 1;
+  if (data && kz_space_write(thread, made, 0, data, bytes))
+    return kz_release(thread, made.block), 1;
   return *buffer = made, 0;
 }
 

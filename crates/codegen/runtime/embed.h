@@ -1,8 +1,8 @@
 // Runs compiled programs inside another one: an executable, the C API, Rust or Python.
 //
 // Any thread may call these; those on one runtime take turns. A function that can fail returns a
-// `kz_status`, and then sets `*error` to a message for `kz_free_error`, or to NULL if memory has run
-// out. The runtime stays usable. A child of `fork` may go on using a runtime that has no device.
+// `kz_status`, and then sets `*error` to a message for `kz_free_error`, or to NULL if memory has
+// run out. The runtime stays usable. A child of `fork` may go on using one that has no device.
 #ifndef KZ_EMBED_H
 #define KZ_EMBED_H
 
@@ -39,8 +39,8 @@ KZ_API int kz_start(kz_runtime *runtime, const kz_program *program, const kz_set
 // Results of its calls stay valid.
 KZ_API void kz_stop(kz_instance *instance);
 
-// Calls `program->entries[entry]` on the caller's stack, with a value for each leaf. The caller keeps
-// its references to the arguments, and gains one to each array among the results.
+// Calls `program->entries[entry]` on the caller's stack, with a value for each leaf. The caller
+// keeps its references to the arguments, and gains one to each array among the results.
 //
 // A consumed argument is overwritten only if that is its sole reference and its memory is the
 // runtime's; otherwise a copy is. A result may share a block with an argument or another result,

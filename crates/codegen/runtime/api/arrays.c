@@ -3,7 +3,8 @@
 
 static int kz_check_shape(kz_thread *thread, int rank, const int64_t *shape) {
   for (int i = 0; i < rank; i++)
-    if (shape[i] < 0) return kz_refuse(thread, "An array cannot have size %" PRId64 ".\n", shape[i]);
+    if (shape[i] < 0)
+      return kz_refuse(thread, "An array cannot have size %" PRId64 ".\n", shape[i]);
   return 0;
 }
 
@@ -102,7 +103,8 @@ static int kz_gather(kz_thread *thread, const kz_type *type, const int64_t *shap
   int failed = kz_alloc_leaves(thread, array);
   for (int64_t i = 0; !failed && i < count; i++) {
     const void *element = (const char *)elements + (size_t)i * stride;
-    failed = kz_check_element(thread, array, element) || kz_write_element(thread, array, i, element);
+    failed = kz_check_element(thread, array, element) ||
+             kz_write_element(thread, array, i, element);
   }
   return kz_deliver(thread, array, failed, out);
 }

@@ -81,11 +81,14 @@ static int kz_alloc_leaves(kz_thread *thread, kz_object *object) {
 
 // Whether the leaves of each array within a value agree on its sizes. `positions` lead from the
 // value's leaves to `all`, and it lies within `depth` dimensions.
-static bool kz_is_regular(const kz_type *type, const kz_value *all, const int *positions, int depth) {
+static bool kz_is_regular(const kz_type *type, const kz_value *all, const int *positions,
+                          int depth) {
   for (int i = 1; type->kind == KZ_ARRAY && i < type->leaf_count; i++)
-    if (memcmp(all[positions[0]].shape + depth, all[positions[i]].shape + depth, 8 * (size_t)type->rank))
+    if (memcmp(all[positions[0]].shape + depth, all[positions[i]].shape + depth,
+               8 * (size_t)type->rank))
       return false;
-  if (type->kind == KZ_ARRAY) return kz_is_regular(type->element, all, positions, depth + type->rank);
+  if (type->kind == KZ_ARRAY)
+    return kz_is_regular(type->element, all, positions, depth + type->rank);
   for (int v = 0; v < type->variant_count; v++) {
     for (int p = 0; p < type->variants[v].part_count; p++) {
       const kz_part *part = &type->variants[v].parts[p];
@@ -151,7 +154,8 @@ static int kz_call_with(kz_thread *thread, kz_instance *instance, int number,
   }
   kz_object *result = kz_new_object(thread, types->result.type);
   if (!result) return 1;
-  if (kz_run_entry(thread, instance, entry, arguments, result->leaves, wait)) return free(result), 1;
+  if (kz_run_entry(thread, instance, entry, arguments, result->leaves, wait))
+    return free(result), 1;
   if (!split) return kz_deliver(thread, result, 0, outs[0]);
   const kz_variant *fields = result->type->variants;
   int failed = kz_take_parts(thread, result, fields->parts, fields->part_count, outs);

@@ -77,7 +77,9 @@ static int kz_api_project(struct futhark_context *ctx, const void *object, int f
   return kz_api_leave(ctx, kz_take_parts(kz_enter(ctx->runtime), record, part, 1, &out));
 }
 
-static int kz_api_variant(struct futhark_context *ctx, const void *sum) { return kz_variant_of(sum); }
+static int kz_api_variant(struct futhark_context *ctx, const void *sum) {
+  return kz_variant_of(sum);
+}
 
 static int kz_api_destruct(struct futhark_context *ctx, const void *object, int variant,
                            void *const *outs) {
@@ -87,7 +89,8 @@ static int kz_api_destruct(struct futhark_context *ctx, const void *object, int 
   kz_thread *thread = kz_enter(ctx->runtime);
   if (found == wanted)
     return kz_api_leave(ctx, kz_take_parts(thread, sum, found->parts, found->part_count, outs));
-  return kz_api_leave(ctx, kz_refuse(thread, "The value is a #%s, not a #%s.\n", found->name, wanted->name));
+  kz_refuse(thread, "The value is a #%s, not a #%s.\n", found->name, wanted->name);
+  return kz_api_leave(ctx, 1);
 }
 
 static bool kz_write_memory(void *cursor, void *data, size_t bytes) {

@@ -90,7 +90,8 @@ static int kz_obey(kz_server *server, char *line) {
     server->words = words + 1, server->count = count - 1;
     failed = kz_dispatch(server, words[0]);
   }
-  free(words), free(server->drafts), free(server->draft_types), free(server->outs), free(server->ins);
+  free(words), free(server->drafts), free(server->draft_types);
+  free(server->outs), free(server->ins);
   return failed;
 }
 
@@ -110,7 +111,8 @@ static int kz_serve_commands(kz_thread *thread, kz_instance *instance, const kz_
 }
 
 int main(int argc, char **argv) {
-  static const kz_host server = {"Answers commands of Futhark's server protocol on standard input.\n\n",
-                                 "hDLP", NULL, kz_serve_commands};
+  static const kz_host server = {
+      "Answers commands of Futhark's server protocol on standard input.\n\n", "hDLP", NULL,
+      kz_serve_commands};
   return kz_main(&server, argc, argv);
 }

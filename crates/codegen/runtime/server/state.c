@@ -56,7 +56,8 @@ static void kz_delete(kz_server *server, kz_variable *variable) {
 static int kz_draft(kz_server *server, const char *name, const kz_type *type) {
   kz_variable **link = kz_link_to(server, name);
   if (*link) return kz_refuse(server->thread, "Variable already exists: %s\n", name);
-  if (!(*link = calloc(1, sizeof **link + strlen(name) + 1))) return kz_out_of_memory(server->thread);
+  if (!(*link = calloc(1, sizeof **link + strlen(name) + 1)))
+    return kz_out_of_memory(server->thread);
   strcpy((*link)->name, name);
   server->drafts[server->draft_count] = *link;
   server->draft_types[server->draft_count] = type;

@@ -21,10 +21,12 @@ static int kz_do_call(kz_server *server) {
   for (int i = 0; i < entry->parameter_count; i++)
     if (kz_take_input(server, i, server->words[1 + outputs + i], entry->parameters[i].type))
       return 1;
-  if (split ? kz_draft_parts(server, result->variants, 1) : kz_draft(server, server->words[1], result))
+  if (split ? kz_draft_parts(server, result->variants, 1)
+            : kz_draft(server, server->words[1], result))
     return 1;
   int64_t start = kz_nanoseconds();
-  if (kz_call_with(server->thread, server->instance, number, server->ins, split, true, server->outs))
+  if (kz_call_with(server->thread, server->instance, number, server->ins, split, true,
+                   server->outs))
     return 1;
   return printf("runtime: %" PRId64 "\n", (kz_nanoseconds() - start) / 1000), 0;
 }
@@ -36,15 +38,17 @@ static bool kz_read_from_file(void *reader, void *data, size_t bytes) {
 // A plain value may be text.
 static int kz_restore_variable(kz_reader *in, const char *name, const kz_type *type, void *out) {
   kz_next_token(in);
-  if (!kz_is_plain(type)) return kz_restore(in->thread, type, (kz_channel){kz_read_from_file, in}, out);
+  if (!kz_is_plain(type))
+    return kz_restore(in->thread, type, (kz_channel){kz_read_from_file, in}, out);
   kz_signature signature = {.name = name, .type_name = type->name,
                             .element = type->leaves->element, .rank = type->rank};
   kz_object *object = kz_new_object(in->thread, type);
   if (!object) return 1;
   kz_value *value = object->leaves;
   in->parameter = &signature;
-  int failed = kz_read_value(in, value) ||
-               (type->rank > 0 && kz_place(in->thread, &value->buffer, kz_array_bytes(&signature, value)));
+  int failed = kz_read_value(in, value);
+  if (!failed && type->rank > 0)
+    failed = kz_place(in->thread, &value->buffer, kz_array_bytes(&signature, value));
   in->parameter = NULL;
   return kz_deliver(in->thread, object, failed, out);
 }
@@ -64,7 +68,8 @@ static int kz_do_restore(kz_server *server) {
   int failed = 0;
   for (int i = 0; !failed && i < server->draft_count; i++)
     failed = kz_restore_variable(&in, words[1 + 2 * i], server->draft_types[i], server->outs[i]);
-  failed = failed || (kz_next_token(&in) != EOF && kz_unexpected(&in, "nothing after the last value"));
+  if (!failed && kz_next_token(&in) != EOF)
+    failed = kz_unexpected(&in, "nothing after the last value");
   close(descriptor);
   return failed && kz_fail_more(server->thread, "  in %s\n", words[0]);
 }
@@ -81,7 +86,8 @@ static int kz_do_store(kz_server *server) {
   int failed = 0;
   for (int i = 1; !failed && i < server->count; i++) {
     const kz_variable *variable = kz_get(server, server->words[i]);
-    failed = kz_store(server->thread, variable->type, &variable->slot, (kz_channel){kz_write_to_file, file});
+    kz_channel out = {kz_write_to_file, file};
+    failed = kz_store(server->thread, variable->type, &variable->slot, out);
   }
   return fclose(file) && !failed ? kz_cannot_write(server->thread, server->words[0]) : failed;
 }
@@ -117,7 +123,8 @@ static int kz_do_new_array(kz_server *server) {
   if (!type) return 1;
   int first = 2 + type->rank, count = server->count - first;
   int64_t shape[type->rank];
-  if ((count < 0 && kz_expect_words(server, first)) || kz_take_numbers(server, 2, type->rank, shape) ||
+  if ((count < 0 && kz_expect_words(server, first)) ||
+      kz_take_numbers(server, 2, type->rank, shape) ||
       kz_check_shape(server->thread, type->rank, shape))
     return 1;
   if (kz_element_count(type->rank, shape) != count)
@@ -144,7 +151,8 @@ static int kz_do_set(kz_server *server) {
 
 static int kz_do_shape(kz_server *server) {
   const kz_object *array = kz_get_object(server, server->words[0], KZ_ARRAY);
-  for (int i = 0; array && i < array->type->rank; i++) printf("%" PRId64 "\n", array->leaves->shape[i]);
+  for (int i = 0; array && i < array->type->rank; i++)
+    printf("%" PRId64 "\n", array->leaves->shape[i]);
   return !array;
 }
 
@@ -197,7 +205,8 @@ static int kz_do_project(kz_server *server) {
     if (strcmp(field->name, server->words[2]) == 0)
       return kz_draft(server, server->words[0], field->type) ||
              kz_take_parts(server->thread, from->slot.object, field, 1, server->outs);
-  return kz_refuse(server->thread, "Type %s has no field %s.\n", from->type->name, server->words[2]);
+  return kz_refuse(server->thread, "Type %s has no field %s.\n", from->type->name,
+                   server->words[2]);
 }
 
 static int kz_do_construct(kz_server *server) {
