@@ -177,6 +177,8 @@ impl<'a> Lowerer<'a> {
             ExpKind::Local(var, _) => self.program.var_names[*var].as_str(),
             _ => self.sources.text(exp.span),
         });
+        let value =
+            if parameter.is_some() { self.fit_unused_slots(&value, &shape)? } else { value };
         Ok(self.coerce_to(&value, &shape, parameter))
     }
 

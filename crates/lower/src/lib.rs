@@ -20,6 +20,7 @@ mod intrinsics;
 mod pattern;
 mod shape;
 mod slices;
+mod unused_slots;
 mod value;
 
 use std::sync::Arc;
