@@ -1,18 +1,21 @@
 // Chooses between the versions of a nest.
 #include "device.h"
 
-#define KZ_SHORT_ROW 32       // a thread that walks such a row wastes little of what it fetches
-#define KZ_NARROW 16          // so few inner iterations are not worth threads of their own...
-#define KZ_SOME_THREADS 1024  // ...beside this many outer ones
-#define KZ_ONE_BLOCK 512      // inner iterations that one block runs about as fast as a device
-#define KZ_MOST_IN_BLOCK 65536
+#define KZ_SHORT_ROW 32      // a thread that walks such a row wastes little of what it fetches
+#define KZ_NARROW 16         // so few inner iterations are not worth threads of their own...
+#define KZ_SOME_THREADS 1024 // ...beside this many outer ones
+#define KZ_ONE_BLOCK 512     // inner iterations that one block runs about as fast as a device
+// More inner iterations than this, and than a row has elements, come from nested operations. Those
+// tend to share their operands between blocks, which only the tiles of the flat version exploit.
+#define KZ_MOST_IN_BLOCK 8192
 
 // The values of the parameter `nest_version`.
 enum { KZ_FORCE_NOTHING, KZ_FORCE_THREADS, KZ_FORCE_BLOCKS };
 
 static bool kz_usually_wins(const kz_threshold *nest) {
   bool enough = nest->outer >= nest->usual;
-  if (nest->for_blocks) return nest->inner <= (enough ? KZ_MOST_IN_BLOCK : KZ_ONE_BLOCK);
+  if (nest->for_blocks)
+    return nest->inner <= (enough ? kz_most(KZ_MOST_IN_BLOCK, nest->row) : KZ_ONE_BLOCK);
   return (enough && nest->row <= KZ_SHORT_ROW) ||
          (nest->outer >= KZ_SOME_THREADS && nest->inner <= KZ_NARROW);
 }

@@ -194,11 +194,15 @@ impl Finder<'_> {
         Home::Shared(self.take_slot((buffer, sizes.to_vec()), end))
     }
 
-    /// It prefers a slot whose first array has the same size.
+    /// It prefers a slot whose first array has the same sizes. A slot has one type of element, since a
+    /// compiler may reorder accesses of different types.
     fn take_slot(&mut self, array: Extent, end: usize) -> usize {
-        let size = |(buffer, sizes): &Extent| (self.tables.element(*buffer).bytes(), sizes.clone());
-        let free = (0..self.slot_ends.len()).filter(|&slot| self.slot_ends[slot] < self.position);
-        let best = free.min_by_key(|&slot| size(&self.found.slots[slot][0]) != size(&array));
+        let first = |slot: usize| &self.found.slots[slot][0];
+        let free = (0..self.slot_ends.len()).filter(|&slot| {
+            self.slot_ends[slot] < self.position
+                && self.tables.element(first(slot).0) == self.tables.element(array.0)
+        });
+        let best = free.min_by_key(|&slot| first(slot).1 != array.1);
         let slot = best.unwrap_or_else(|| {
             self.slot_ends.push(0);
             self.found.slots.push(Vec::new());

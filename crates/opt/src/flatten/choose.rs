@@ -157,10 +157,13 @@ pub(super) fn inside(work: &Work, tables: &Tables) -> Inside {
     if costs_nothing { Inside::Flat } else { Inside::Regular }
 }
 
-fn is_sequential_array_loop(stmt: &Stmt, tables: &Tables) -> bool {
-    let Op::Loop(repeat) = &stmt.op else { return false };
-    repeat.params.iter().any(|&param| !is_small(tables.shape(param)))
-        && !repeat.body.any(&mut |stmt| matches!(stmt.op, Op::Seg(_)))
+/// Whether a loop changes a large array one element at a time.
+pub fn has_recurrence(body: &Body, tables: &Tables) -> bool {
+    body.any(&mut |stmt| {
+        let Op::Loop(repeat) = &stmt.op else { return false };
+        repeat.params.iter().any(|&param| !is_small(tables.shape(param)))
+            && !repeat.body.any(&mut |stmt| matches!(stmt.op, Op::Seg(_)))
+    })
 }
 
 /// The sizes of the inner axes along which one thread would read or write a row of its own.
@@ -169,7 +172,7 @@ fn is_sequential_array_loop(stmt: &Stmt, tables: &Tables) -> bool {
 /// that are running, where distribution would store them for the whole nest.
 pub(super) fn walked_rows(work: &Work, tables: &Tables) -> Vec<Atom> {
     // A sequential loop over a thread's arrays is best left with the maps that fill them.
-    if work.body.any(&mut |stmt| is_sequential_array_loop(stmt, tables)) {
+    if has_recurrence(&work.body, tables) {
         return Vec::new();
     }
     let (mut whole, gives_rows) = (work.body.clone(), gives_rows(&work.body, tables));

@@ -1,7 +1,7 @@
 //! Makes the versions of a nest, and the thresholds between them.
 
 use kenaz_base::PrimType;
-use kenaz_ir::{Atom, Body, Builder, Flattening, Fold, Level, Op, Threshold, Type, Var, Version};
+use kenaz_ir::{Atom, Body, Builder, Flattening, Fold, Op, Tables, Threshold, Type, Var, Version};
 
 use super::choose::{self, Inside};
 use super::{Work, blocks, distribute, kernel};
@@ -34,7 +34,7 @@ fn all_versions(b: &mut Builder, work: &Work, inside: Inside) -> Body {
     let has_blocks = !wishes.no_blocks
         && blocks::is_possible(work, b.tables)
         && blocks::has_width(&work.body)
-        && !flat.as_ref().is_some_and(is_one_kernel);
+        && !flat.as_ref().is_some_and(|flat| beats_blocks(flat, work, b.tables));
     let rest = match flat {
         Some(flat) if has_blocks => {
             let blocks = in_blocks(b, work);
@@ -85,17 +85,18 @@ fn flat(b: &mut Builder, work: &Work, wishes: Flattening) -> Option<Body> {
     possible.then_some(body)
 }
 
-/// A lone segmented operation sizes its teams of threads at the launch, so blocks cannot beat it.
-fn is_one_kernel(body: &Body) -> bool {
-    let mut launches = 0;
-    for stmt in &body.stmts {
+/// A lone segmented operation, with scalar code around it, leaves blocks nothing to keep in shared
+/// memory. And it sizes its teams of threads at the launch.
+fn beats_blocks(flat: &Body, work: &Work, tables: &Tables) -> bool {
+    let mut segmented = 0;
+    for stmt in &flat.stmts {
         match &stmt.op {
-            Op::Seg(seg) if seg.level == Level::Parallel => launches += 1,
+            Op::Seg(seg) => segmented += usize::from(seg.space.len() > work.nest.axes.len()),
             op if !op.bodies().is_empty() => return false,
             _ => {}
         }
     }
-    launches <= 1
+    segmented <= 1 && !choose::has_recurrence(&work.body, tables)
 }
 
 fn either(b: &mut Builder, work: &Work, version: Version, first: Body, rest: Body) -> Body {
