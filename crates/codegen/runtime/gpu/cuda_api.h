@@ -51,7 +51,7 @@ typedef struct _nvrtcProgram *kz_compilation;
   F(alloc_unified, cuMemAllocManaged, kz_outcome, (kz_address *, size_t, unsigned))        \
   F(free, cuMemFree_v2, kz_outcome, (kz_address))                                          \
   F(fill, cuMemsetD8Async, kz_outcome, (kz_address, unsigned char, size_t, kz_stream))     \
-  F(fill_words, cuMemsetD32Async, kz_outcome, (kz_address, unsigned, size_t, kz_stream)) \
+  F(fill_words, cuMemsetD32Async, kz_outcome, (kz_address, unsigned, size_t, kz_stream))   \
   F(copy, cuMemcpyAsync, kz_outcome, (kz_address, kz_address, size_t, kz_stream))          \
   F(new_event, cuEventCreate, kz_outcome, (kz_event *, unsigned))                          \
   F(free_event, cuEventDestroy_v2, kz_outcome, (kz_event))                                 \

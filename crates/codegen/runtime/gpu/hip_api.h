@@ -53,7 +53,7 @@ typedef const char **kz_hip_strings;
   F(alloc_unified, hipMallocManaged, kz_outcome, (kz_address *, size_t, unsigned))          \
   F(free, hipFree, kz_outcome, (kz_address))                                                \
   F(fill, hipMemsetD8Async, kz_outcome, (kz_address, unsigned char, size_t, kz_stream))     \
-  F(fill_words, hipMemsetD32Async, kz_outcome, (kz_address, int, size_t, kz_stream)) \
+  F(fill_words, hipMemsetD32Async, kz_outcome, (kz_address, int, size_t, kz_stream))        \
   F(copy, hipMemcpyAsync, kz_outcome, (void *, const void *, size_t, unsigned, kz_stream))  \
   F(new_event, hipEventCreateWithFlags, kz_outcome, (kz_event *, unsigned))                 \
   F(free_event, hipEventDestroy, kz_outcome, (kz_event))                                    \

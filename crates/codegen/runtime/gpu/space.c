@@ -27,7 +27,8 @@ static void kz_space_trim(kz_thread *thread) {
 
 static void kz_space_print_usage(kz_thread *thread, FILE *out) {
   kz_gpu_usage usage = kz_device_of(thread)->usage;
-  fprintf(out, "Launched %" PRId64 " kernels. Arrays needed at most %" PRId64 " bytes of device memory.\n",
+  fprintf(out,
+          "Launched %" PRId64 " kernels. Arrays needed at most %" PRId64 " bytes of device memory.\n",
           usage.launches, usage.peak_bytes);
 }
 

@@ -25,7 +25,8 @@ static kz_outcome kz_allow_shared(kz_driver *driver, kz_function function, int b
 static kz_blob kz_compile_for_device(kz_thread *thread, kz_driver *driver, kz_recipe recipe);
 
 static int kz_refused(kz_thread *thread, kz_driver *driver, const char *action, kz_outcome status) {
-  return status && kz_fail(thread, KZ_VENDOR " cannot %s: %s.\n", action, kz_status_text(driver, status));
+  return status &&
+         kz_fail(thread, KZ_VENDOR " cannot %s: %s.\n", action, kz_status_text(driver, status));
 }
 
 #define KZ_ON_DEVICE(call) \
@@ -179,15 +180,17 @@ static int kz_driver_clear(kz_thread *thread, kz_driver *driver, void *memory, i
 static int kz_driver_write(kz_thread *thread, kz_driver *driver, void *to, int64_t offset,
                            const void *from, int64_t bytes) {
   const char *action = "copy to the GPU";
+  kz_address start = KZ_ADDRESS(to, offset);
   if (bytes > 8)
-    return KZ_TRY(action, kz_transfer(driver, KZ_ADDRESS(to, offset), KZ_ADDRESS(from, 0), (size_t)bytes)) ||
+    return KZ_TRY(action, kz_transfer(driver, start, KZ_ADDRESS(from, 0), (size_t)bytes)) ||
            kz_driver_wait(thread, driver);
-  bool in_words = (((uintptr_t)to + (uintptr_t)offset) | (uintptr_t)bytes) % 4 == 0;
+  bool in_words = ((uintptr_t)start | (uintptr_t)bytes) % 4 == 0;
   for (int64_t done = 0; done < bytes; done += in_words ? 4 : 1) {
     const unsigned char *part = (const unsigned char *)from + done;
-    kz_address at = KZ_ADDRESS(to, offset + done);
-    uint32_t word;
-    if (KZ_TRY(action, in_words ? (memcpy(&word, part, 4), driver->fill_words(at, word, 1, driver->stream))
+    kz_address at = KZ_ADDRESS(start, done);
+    uint32_t word = 0;
+    if (in_words) memcpy(&word, part, sizeof word);
+    if (KZ_TRY(action, in_words ? driver->fill_words(at, word, 1, driver->stream)
                                 : driver->fill(at, *part, 1, driver->stream)))
       return 1;
   }
