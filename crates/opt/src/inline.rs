@@ -1,7 +1,7 @@
 //! Replaces calls by the bodies of their functions, and drops the functions that are left uncalled.
 //!
-//! One function of each cycle stays, and so do large scalar functions with several callers. Calls
-//! are expanded from the outside in, so the time taken follows the size of the result.
+//! One function of each cycle stays, and so do large functions with several callers. Calls are
+//! expanded from the outside in, so the time taken follows the size of the result.
 
 use indexmap::IndexMap;
 use kenaz_ir::{
@@ -14,6 +14,9 @@ use crate::edit::{builder_at, define, guard};
 
 /// A scalar function of more statements than this is worth sharing.
 const LARGE: usize = 250;
+
+/// Any function of more than this is, or a chain of calls could make code exponentially long.
+const HUGE: usize = 20_000;
 
 pub fn inline(program: &mut Program) {
     let functions = std::mem::take(&mut program.functions);
@@ -95,7 +98,8 @@ impl<'a> Survey<'a> {
             }
         });
         let called_often = self.calls.get(&id).is_some_and(|&calls| calls > 1);
-        let shared = all_scalar && (function.no_inline || called_often && size > LARGE);
+        let shared = all_scalar && function.no_inline
+            || called_often && size > if all_scalar { LARGE } else { HUGE };
         self.summaries.insert(id, Summary { size, all_scalar, shared });
     }
 }

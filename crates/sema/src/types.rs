@@ -1,6 +1,7 @@
 //! Types while they are inferred, and the tables of everything that a type can refer to.
 
 mod existential;
+mod limits;
 mod print;
 mod size;
 mod substitute;

@@ -204,3 +204,24 @@ fn the_deepest_programs_fit_the_stack() {
         std::thread::Builder::new().stack_size(256 << 20).spawn(check).unwrap().join().unwrap();
     assert!(messages.contains("nested more than 2000 levels deep"));
 }
+
+#[test]
+fn types_that_grow_without_measure_are_rejected() {
+    let doubling = (0..9).map(|n| format!("def f{} x = f{n} (f{n} x)\n", n + 1));
+    let programs = [
+        (format!("def f0 x = (x, x)\n{}", doubling.collect::<String>()), "more than 100000 parts"),
+        (
+            format!("def f (x: i8) = {} in x", "let x = (x, x) ".repeat(99)),
+            "more than 100000 parts",
+        ),
+        (
+            format!("def f (x: i8) = {} in x", "let x = [x] ".repeat(256)),
+            "more than 255 dimensions",
+        ),
+    ];
+    for (text, expected) in programs {
+        let check = move || check_files(&[("main.fut", &text)]).1;
+        let thread = std::thread::Builder::new().stack_size(64 << 20).spawn(check);
+        assert!(thread.unwrap().join().unwrap().contains(expected));
+    }
+}

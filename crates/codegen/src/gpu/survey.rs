@@ -26,6 +26,9 @@ pub fn survey(stmts: &[Stmt], program: &Program, calls: &Calls) -> Result<Survey
     let called = |test: fn(&Op) -> bool| {
         functions.iter().any(|id| program.functions[id].body.any(&mut |stmt| test(&stmt.op)))
     };
+    if called(|op| matches!(op, Op::Seg(_) | Op::Memory(_))) {
+        return Err("it calls a function on arrays that is too large to inline");
+    }
     let anywhere = |test: fn(&Op) -> bool| called(test) || code.any(&mut |stmt| test(&stmt.op));
     if anywhere(|op| matches!(op, Op::Trace(..) | Op::Memory(Memory::Trace { .. }))) {
         return Err("it traces a value");

@@ -94,6 +94,7 @@ impl Checker<'_> {
         }
         self.infer_postponed(&mut call)?;
         let mut sizes = Vec::new();
+        self.tables.limit_type(&ty, span)?;
         let ty = self.tables.substitute(&ty, &call.named);
         let ty = self.tables.open(&ty, span, &mut sizes);
         let mut shape = self.tables.shape_sizes(&ty);

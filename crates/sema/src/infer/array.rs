@@ -47,6 +47,7 @@ impl Checker<'_> {
             }
         }
         let ty = Ty::Array(size_constant(rows.len(), span), row_type.into());
+        self.tables.limit_type(&ty, span)?;
         Ok(term(Kind::Array, rows, ty, span))
     }
 

@@ -21,6 +21,7 @@ impl Checker<'_> {
         let names: Vec<Name> = fields.iter().map(|(name, _)| name.name.clone()).collect();
         let ty =
             Ty::record(names.iter().cloned().zip(values.iter().map(|it| it.ty.clone())).collect());
+        self.tables.limit_type(&ty, span)?;
         Ok(term(Kind::Record(names), values, ty, span))
     }
 

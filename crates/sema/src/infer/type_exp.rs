@@ -208,7 +208,9 @@ impl Checker<'_> {
                 .here(reason)
                 .into());
         }
-        Ok(Written { ty: Ty::Array(size, ty.into()), unique: Unique::No, lifting })
+        let ty = Ty::Array(size, ty.into());
+        self.tables.limit_type(&ty, span)?;
+        Ok(Written { ty, unique: Unique::No, lifting })
     }
 
     fn record_type(
@@ -328,6 +330,7 @@ impl Checker<'_> {
             });
         }
         let ty = self.tables.expand(&definition, &resolved);
+        self.tables.limit_type(&ty, span)?;
         let ty = self.tables.open(&ty, span, anonymous);
         if lifting > Lifting::Unlifted {
             self.reject_lifted_elements(&ty, span)?;
