@@ -1,6 +1,5 @@
 """Runs `points.fut` through the clients on PyPI, in a folder that holds what was made of it."""
 
-import io
 import subprocess
 import sys
 
@@ -23,11 +22,8 @@ def message_of(failing, kind):
 
 
 def data_formats():
-    for binary, options in [(True, ["-b"]), (False, [])]:
-        given = io.BytesIO() if binary else io.StringIO()
-        for array in [XS, YS]:
-            futhark_data.dump(array, given, binary=binary)
-        data = given.getvalue() if binary else given.getvalue().encode()
+    data = futhark_data.dumpb(XS) + futhark_data.dumpb(YS)
+    for options in [["-b"], []]:
         output = subprocess.check_output(["./executable", "-e", "norms", *options], input=data)
         assert [value.tolist() for value in futhark_data.loadb(output)] == [NORMS]
 

@@ -22,7 +22,8 @@ static int kz_space_finish(kz_thread *thread) {
 static void kz_space_abandon(kz_thread *thread) { kz_gpu_abandon(thread); }
 
 static void kz_space_trim(kz_thread *thread) {
-  if (thread->runtime->device) kz_gpu_trim(thread);
+  kz_device *device = kz_device_of(thread);
+  if (device) kz_gpu_trim(thread), device->usage.peak_bytes = device->wanted_bytes;
 }
 
 static void kz_space_print_usage(kz_thread *thread, FILE *out) {
