@@ -14,6 +14,7 @@ use crate::run::Run;
 /// A compiler for the data-parallel array language Futhark
 #[derive(Parser)]
 #[command(name = "kenaz", version, propagate_version = true, infer_long_args = true)]
+#[command(args_override_self = true)]
 pub enum Command {
     /// Compile a program, or find it in the cache, and run it
     Run(Run),

@@ -8,7 +8,8 @@ use kenaz_driver::Error;
 
 use crate::blocks::{Case, Expectation};
 use crate::cases::Call;
-use crate::toolchain::{Executable, Toolchain};
+use crate::server::Executable;
+use crate::toolchain::Toolchain;
 
 impl Expectation {
     pub fn needs_results(&self) -> bool {

@@ -9,7 +9,7 @@ use kenaz_driver::{Backend, Build, Error, Files, Options, Program, Warnings};
 use tempfile::TempDir;
 
 use crate::files;
-use crate::server::Server;
+use crate::server::{Executable, Protocol};
 use crate::terminal::list;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -60,23 +60,6 @@ pub(crate) struct Toolchain {
     /// Read no tuning file
     #[arg(long)]
     pub no_tuning: bool,
-}
-
-/// A program that is ready to start.
-pub(crate) struct Executable {
-    pub warnings: String,
-    pub path: PathBuf,
-    pub tuning: Option<PathBuf>,
-    runner: Option<OsString>,
-    options: Vec<OsString>,
-    _owner: Owner,
-}
-
-/// What keeps an executable on disk.
-enum Owner {
-    Cache { _build: Box<Build> },
-    Folder { _folder: TempDir },
-    User,
 }
 
 impl Toolchain {
@@ -151,19 +134,21 @@ impl Toolchain {
             let build = Build::server(Files::on_disk(program), self.options()?)?;
             let warnings = self.accept(build.warnings())?;
             let path = build.command()?.get_program().into();
-            return Ok(self.executable(
-                program,
-                path,
+            return Ok(Executable {
                 warnings,
-                Owner::Cache { _build: build.into() },
-            ));
+                _owner: Box::new(build),
+                ..self.executable(program, path)
+            });
         };
         let folder = TempDir::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
         let (path, mut command) = (folder.path().join("server"), Command::new(compiler));
         command.arg(&self.backend).arg(program).args(["--server", "-o"]).arg(&path);
         let warnings =
             run_compiler(command.args(&self.pass_compiler_option))?.map_err(Error::Input)?;
-        Ok(self.executable(program, path, warnings, Owner::Folder { _folder: folder }))
+        let executable = self.executable(program, path);
+        // One that cannot start says why to each of its cases.
+        let protocol = executable.probe().unwrap_or(Protocol::Present);
+        Ok(Executable { warnings, protocol, _owner: Box::new(folder), ..executable })
     }
 
     /// With `reuse`, takes the server beside the program, if there is one.
@@ -172,36 +157,23 @@ impl Toolchain {
         if !reuse || !beside.is_file() {
             return self.compile(program);
         }
-        let executable = self.executable(program, beside, String::new(), Owner::User);
-        // A plain executable would wait for its input, and we for its greeting.
-        let output =
-            executable.command().output().map_err(Error::file("start", &executable.path))?;
-        if String::from_utf8_lossy(&output.stdout).contains("%%% OK") {
-            return Ok(executable);
-        }
-        let (path, said) = (executable.path.display(), String::from_utf8_lossy(&output.stderr));
-        Err(Error::Input(format!(
-            "{path} does not start as a server. Compile with --server.\n{said}"
-        )))
+        let executable = self.executable(program, beside);
+        Ok(Executable { protocol: executable.probe()?, ..executable })
     }
 
-    fn executable(
-        &self,
-        program: &Path,
-        path: PathBuf,
-        warnings: String,
-        owner: Owner,
-    ) -> Executable {
+    fn executable(&self, program: &Path, path: PathBuf) -> Executable {
         let tuning = Some(files::with_suffix(program, &self.tuning));
         let tuning = tuning.filter(|path| !self.no_tuning && path.exists());
         let cache = self.cache_extension.as_ref().map(|it| files::with_suffix(program, it));
-        let mut options: Vec<OsString> = Vec::new();
+        let mut words: Vec<OsString> =
+            self.runner.iter().filter(|it| !it.is_empty()).cloned().collect();
+        words.push(path.clone().into());
         for (option, path) in [("--tuning", &tuning), ("--cache-file", &cache)] {
-            options.extend(path.iter().flat_map(|path| [option.into(), path.into()]));
+            words.extend(path.iter().flat_map(|path| [option.into(), path.into()]));
         }
-        options.extend_from_slice(&self.pass_option);
-        let runner = self.runner.clone().filter(|runner| !runner.is_empty());
-        Executable { warnings, path, tuning, runner, options, _owner: owner }
+        words.extend_from_slice(&self.pass_option);
+        let (warnings, protocol) = (String::new(), Protocol::Present);
+        Executable { path, words, tuning, warnings, protocol, _owner: Box::new(()) }
     }
 }
 
@@ -213,18 +185,5 @@ fn run_compiler(command: &mut Command) -> Result<Result<String, String>, Error> 
         Some(0) => Ok(Ok(said)),
         Some(1 | 2) => Ok(Err(said)),
         _ => Err(Error::System(format!("The compiler stopped, with {}.\n{said}", output.status))),
-    }
-}
-
-impl Executable {
-    pub fn start(&self, more_options: &[String]) -> Result<Server, Error> {
-        Server::start(self.command().args(more_options))
-    }
-
-    fn command(&self) -> Command {
-        let mut words = self.runner.iter().map(OsString::as_os_str).chain([self.path.as_os_str()]);
-        let mut command = Command::new(words.next().expect("the path is among them"));
-        command.args(words).args(&self.options);
-        command
     }
 }

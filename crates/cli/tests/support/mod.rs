@@ -36,6 +36,21 @@ impl Project {
         command
     }
 
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// The names in a folder of it, in order.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let items = fs::read_dir(self.0.path().join(folder)).unwrap();
+        let mut names: Vec<_> =
+            items.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
     }
@@ -50,6 +65,8 @@ pub trait Expect {
     fn prints(&mut self, expected: &str);
     /// Exits with 1, and says each of these.
     fn fails(&mut self, expected: &[&str]);
+    /// Exits with `status`, and prints each of these, in order.
+    fn reports(&mut self, status: i32, expected: &[&str]);
 }
 
 impl Expect for Command {
@@ -71,5 +88,19 @@ impl Expect for Command {
         let message = text(&output.stderr);
         assert_eq!(output.status.code(), Some(1), "{self:?}: {message}");
         assert!(expected.iter().all(|part| message.contains(part)), "{self:?}: {message}");
+    }
+
+    #[track_caller]
+    fn reports(&mut self, status: i32, expected: &[&str]) {
+        let output = self.output().unwrap();
+        let (printed, said) = (text(&output.stdout), text(&output.stderr));
+        assert_eq!(output.status.code(), Some(status), "{self:?}:\n{printed}{said}");
+        let mut rest = printed.as_str();
+        for part in expected {
+            let Some((_, after)) = rest.split_once(part) else {
+                panic!("no {part:?} in\n{printed}")
+            };
+            rest = after;
+        }
     }
 }

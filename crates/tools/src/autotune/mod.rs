@@ -14,9 +14,8 @@ use crate::bench::measure::{self, Method};
 use crate::blocks::Case;
 use crate::cases::Call;
 use crate::files;
-use crate::server::Server;
+use crate::server::{Executable, Server};
 use crate::terminal::{Progress, join, list};
-use crate::toolchain::Executable;
 use search::{NEVER, Settings, Sizes};
 
 #[derive(Args)]

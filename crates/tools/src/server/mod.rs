@@ -1,5 +1,6 @@
 //! A client of the server protocol, in its forms of Futhark 0.25 and 0.27.
 
+mod executable;
 mod terms;
 mod types;
 
@@ -13,6 +14,7 @@ use std::time::Duration;
 use kenaz_driver::Error;
 use tempfile::NamedTempFile;
 
+pub(crate) use executable::{Executable, Protocol};
 pub(crate) use terms::Term;
 pub(crate) use types::{Kind, Type};
 
@@ -24,6 +26,7 @@ pub(crate) struct Server {
     replies: BufReader<ChildStdout>,
     process: Process,
     standard_error: NamedTempFile,
+    protocol: Protocol,
     variables: Vec<String>,
 }
 
@@ -45,7 +48,7 @@ pub(crate) struct Entry {
 }
 
 impl Server {
-    pub fn start(command: &mut Command) -> Result<Server, Error> {
+    fn start(command: &mut Command, protocol: Protocol) -> Result<Server, Error> {
         let standard_error = files::temporary()?;
         let log = standard_error.reopen().map_err(Error::file("write", standard_error.path()))?;
         let process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn();
@@ -55,6 +58,7 @@ impl Server {
             replies: BufReader::new(process.stdout.take().expect("it is piped")),
             process: Process(Arc::new(Mutex::new(process))),
             standard_error,
+            protocol,
             variables: Vec::new(),
         };
         server.reply()?;
@@ -71,7 +75,10 @@ impl Server {
         let line = words.iter().map(quote).collect::<Vec<_>>().join(" ") + "\n";
         // A server that has stopped shows in the reply.
         let _ = self.commands.write_all(line.as_bytes());
-        self.reply()
+        self.reply().map_err(|error| match error {
+            Error::Failure(said) => Error::System(format!("The program stopped.\n{said}")),
+            error => error,
+        })
     }
 
     fn reply(&mut self) -> Result<Vec<String>, Error> {
@@ -91,7 +98,7 @@ impl Server {
         lines.push(self.take_log());
         let said = lines.join("\n").trim().to_string();
         Err(match status.code() {
-            // As when a top-level constant fails.
+            // At the start, this is a top-level constant that fails.
             Some(1) => Error::Failure(said),
             _ => Error::System(format!("The program stopped, with {status}.\n{said}")),
         })
@@ -200,7 +207,8 @@ impl Server {
             Error::Input(_) => Error::Input(format!("There is no entry point `{name}`.")),
             error => error,
         })?;
-        let outputs = self.ask(&["output", name]).or_else(|_| self.ask(&["outputs", name]))?;
+        let command = if self.protocol == Protocol::Old { "outputs" } else { "output" };
+        let outputs = self.ask(&[command, name])?;
         let consumes = inputs.iter().any(|ty| ty.starts_with('*'));
         let [inputs, outputs] = [inputs, outputs]
             .map(|types| types.iter().map(|ty| ty.trim_start_matches('*').into()).collect());

@@ -4,7 +4,7 @@ use kenaz_base::PrimType;
 use kenaz_data::ValueType;
 use kenaz_driver::Error;
 
-use super::Server;
+use super::{Protocol, Server};
 
 pub(crate) struct Type {
     pub name: String,
@@ -39,13 +39,12 @@ impl Server {
     }
 
     fn opaque_kind(&mut self, name: &str) -> Result<Kind, Error> {
-        let kind = match self.ask(&["kind", name]) {
-            Ok(reply) => reply.concat(),
-            // A server of 0.25 has no `kind`.
-            Err(_) if !name.starts_with('[') && self.ask(&["fields", name]).is_ok() => {
+        let kind = match self.protocol {
+            Protocol::Present => self.ask(&["kind", name])?.concat(),
+            Protocol::Old if !name.starts_with('[') && self.ask(&["fields", name]).is_ok() => {
                 "record".into()
             }
-            Err(_) => return Ok(Kind::Abstract),
+            Protocol::Old => return Ok(Kind::Abstract),
         };
         Ok(match kind.as_str() {
             "record" => {

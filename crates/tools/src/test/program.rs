@@ -9,9 +9,8 @@ use super::Test;
 use crate::blocks::{Blocks, Case, Excluded, Input, Pattern};
 use crate::cases::Call;
 use crate::judge::Reference;
-use crate::server::Server;
+use crate::server::{Executable, Server};
 use crate::terminal::indent;
-use crate::toolchain::Executable;
 use crate::{parallel, property, random};
 
 #[derive(Default)]

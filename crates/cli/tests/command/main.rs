@@ -1,6 +1,11 @@
 //! The `kenaz` command as a user meets it, above all on bad input.
 
+mod benchmarking;
+mod datasets;
+mod interactive;
+#[path = "../support/mod.rs"]
 mod support;
+mod testing;
 
 use std::fs;
 
@@ -31,7 +36,7 @@ fn an_executable_is_named_after_its_source() {
 #[test]
 fn a_tuning_parameter_overrides_its_expression() {
     let project = Project::new("def main (xs: []i64) = map (\\x -> (#[param(knob)] x) + 1) xs\n");
-    fs::write(project.0.path().join("p.tuning"), "knob=0\n").unwrap();
+    project.write("p.tuning", "knob=0\n");
     project.kenaz(&["run", "p.fut", "[5, 6]"]).prints("[6i64, 7i64]\n");
     project.kenaz(&["run", "p.fut", "[5, 6]", "--tuning", "p.tuning"]).prints("[1i64, 1i64]\n");
 }
@@ -40,7 +45,7 @@ fn a_tuning_parameter_overrides_its_expression() {
 fn a_changed_import_is_not_served_from_the_cache() {
     let project = Project::new("import \"answer\"\ndef main = answer\n");
     for answer in ["1i32\n", "2i32\n"] {
-        fs::write(project.0.path().join("answer.fut"), format!("def answer = {answer}")).unwrap();
+        project.write("answer.fut", format!("def answer = {answer}"));
         project.kenaz(&["run", "p.fut"]).prints(answer);
     }
 }
@@ -83,7 +88,7 @@ fn files_are_arguments_and_results() {
         command.args(line.split(' '));
         command
     };
-    fs::write(project.0.path().join("in.CSV"), "name,n\r\nab,1\r\ncd,2\r\n").unwrap();
+    project.write("in.CSV", "name,n\r\nab,1\r\ncd,2\r\n");
     run("-3 in.CSV:n -o a.npy -o b.csv").prints("");
     assert_eq!(project.read("b.csv"), b"1,2\n1,2\n");
     run("2 a.npy -o a.csv -o b.csv --interpret").prints("");
@@ -264,4 +269,11 @@ fn a_profile_counts_runs_and_bytes_by_line() {
     let row: Vec<&str> = profile.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(row[1..3], ["5", "60"], "{profile}");
     assert!(row[3].starts_with("p.fut:2:"), "{profile}");
+}
+
+#[test]
+fn completions_offer_each_command_its_options() {
+    let project = Project::new("");
+    project.kenaz(&["completions", "fish"]).reports(0, &["subcommand bench", "-l json"]);
+    project.kenaz(&["completions", "bash"]).reports(0, &["--f32-bounds", "complete -F _kenaz"]);
 }
