@@ -12,12 +12,12 @@ use crate::server::Executable;
 use crate::toolchain::Toolchain;
 
 impl Expectation {
-    pub fn needs_results(&self) -> bool {
+    pub(crate) fn needs_results(&self) -> bool {
         matches!(self, Expectation::Values(_) | Expectation::Automatic)
     }
 
     /// `automatic` gives the values of an `auto output`.
-    pub fn judge(
+    pub(crate) fn judge(
         &self,
         outcome: Result<Vec<Value>, Error>,
         automatic: impl FnOnce() -> Result<Vec<Value>, Error>,

@@ -146,7 +146,7 @@ entry large (size: i64) (_: u64) = 2 * size + 1
 entry less (x: i64) (_: u64) = i64.max 5 (x - 2)
 #[prop(gen(large), shrink(less), size(20))] entry even (x: i64) = x % 2 == 0
 
-#[prop] entry fails (xs: []u8) = xs[0] >= 0
+#[prop] entry fails (xs: []u8) = xs[0] <= u8.maximum xs
 #[prop(gen(less))] entry ill_typed (x: i32) = x == 0
 ",
     );

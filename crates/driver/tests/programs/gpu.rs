@@ -5,9 +5,9 @@ use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
 
 use kenaz_driver::{Backend, Options, Program};
+use kenaz_tools::blocks::Blocks;
 use libtest_mimic::{Completion, Failed};
 
-use crate::blocks::Blocks;
 use crate::{case_options, compile, execute, judge_all, repository};
 
 pub type Environment = Vec<(&'static str, PathBuf)>;
@@ -114,7 +114,7 @@ pub fn grind(
         (compile(&Program::load(path)?, backend)?, tempfile::NamedTempFile::new()?);
     for options in VARIANTS.iter() {
         judge_all(
-            blocks.cases.iter().filter(|case| !case.compiled_only),
+            blocks.cases.iter().filter(|case| !case.is_compiled_only()),
             options,
             |name, case| {
                 let mut command = Command::new(tool);
@@ -126,13 +126,13 @@ pub fn grind(
                     "-cl-opt-disable",
                 ]);
                 command.arg("--log").arg(log.path()).arg(&executable);
-                let outcome =
-                    execute(command.args(case_options(name, case)).args(options), &case.input)?;
+                let outcome = execute(
+                    command.args(case_options(name, case)).args(options),
+                    &case.input.bytes()?,
+                )?;
                 match std::fs::read_to_string(&log)? {
                     faults if faults.is_empty() => Ok(outcome),
-                    faults => {
-                        Err(format!("`{name}` on {{ {} }} {options:?}:{faults}", case.input).into())
-                    }
+                    faults => Err(format!("`{name}` on {} {options:?}:{faults}", case.name).into()),
                 }
             },
         )?;

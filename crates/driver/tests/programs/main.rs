@@ -2,7 +2,6 @@
 //!
 //! A test is named `BACKEND::PATH`, so that `cargo test --test programs multicore::` picks some.
 
-mod blocks;
 mod devices;
 mod gpu;
 
@@ -13,11 +12,10 @@ use std::sync::Arc;
 
 use kenaz_data::{TEST_TOLERANCE, mismatch};
 use kenaz_driver::{Backend, Error, Options, Program, Value};
+use kenaz_tools::blocks::{Blocks, Case, Expectation, Pattern};
+use kenaz_tools::find_programs;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
-use regex::Regex;
 use tempfile::TempPath;
-
-use blocks::{Blocks, Case, Expectation};
 
 const FOLDERS: [&str; 3] = ["tests/programs", "examples", "benchmarks/workloads"];
 const BACKENDS: [(&str, Backend); 5] = [
@@ -38,11 +36,7 @@ type Outcome = Result<Vec<Value>, String>;
 type Runner = fn(&Path, &Blocks, &str, Backend) -> Result<Completion, Failed>;
 
 fn main() {
-    let mut paths = Vec::new();
-    for folder in FOLDERS {
-        find_programs(&repository().join(folder), &mut paths);
-    }
-    paths.sort();
+    let paths = find_programs(&FOLDERS.map(|folder| repository().join(folder))).unwrap();
     let declarations = BACKENDS.into_iter().filter(|(_, backend)| backend.is_gpu());
     let declarations = declarations.map(|(mode, backend)| {
         Trial::ignorable_test(format!("headers::{mode}"), move || {
@@ -58,20 +52,10 @@ fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-fn find_programs(folder: &Path, found: &mut Vec<PathBuf>) {
-    for path in folder.read_dir().unwrap().map(|item| item.unwrap().path()) {
-        if path.is_dir() {
-            find_programs(&path, found);
-        } else if path.extension().is_some_and(|extension| extension == "fut") {
-            found.push(path);
-        }
-    }
-}
-
 fn trials(path: PathBuf) -> Vec<Trial> {
     let relative = path.strip_prefix(repository()).unwrap().display().to_string();
     let name = |mode: &str| format!("{mode}::{relative}");
-    let blocks = match blocks::read(&std::fs::read_to_string(&path).unwrap()) {
+    let blocks = match Blocks::of_program(&path) {
         Ok(blocks) => blocks,
         Err(message) => return vec![Trial::test(name("check"), || Err(message.into()))],
     };
@@ -98,7 +82,7 @@ fn trials(path: PathBuf) -> Vec<Trial> {
     trials
 }
 
-fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
+fn check(path: &Path, rejection: Option<Pattern>) -> Result<(), Failed> {
     match (Program::load(path), rejection) {
         (Ok(_), None) => Ok(()),
         (Ok(_), Some(_)) => Err("the program was accepted".into()),
@@ -111,9 +95,9 @@ fn check(path: &Path, rejection: Option<String>) -> Result<(), Failed> {
 
 fn interpret(path: &Path, blocks: &Blocks) -> Result<(), Failed> {
     let program = Program::load(path)?;
-    judge_all(blocks.cases.iter().filter(|case| !case.compiled_only), &[], |name, case| {
+    judge_all(blocks.cases.iter().filter(|case| !case.is_compiled_only()), &[], |name, case| {
         let entry = program.entry_point(name)?;
-        let arguments = entry.read_arguments(case.input.as_bytes())?;
+        let arguments = entry.read_arguments(&case.input.bytes()?)?;
         Ok(entry.interpret(&arguments).map_err(|error| format!("Error: {error}")))
     })
 }
@@ -161,7 +145,7 @@ fn run_cases(
         judge_all(&blocks.cases, options, |name, case| {
             let mut command = command_for(&executable);
             command.args(case_options(name, case)).args(options).envs(environment.iter().cloned());
-            execute(&mut command, &case.input)
+            execute(&mut command, &case.input.bytes()?)
         })?;
     }
     Ok(Completion::Completed)
@@ -185,14 +169,14 @@ fn command_for(executable: &Path) -> Command {
     command
 }
 
-fn output_of(command: &mut Command, input: &str) -> std::io::Result<Output> {
+fn output_of(command: &mut Command, input: &[u8]) -> std::io::Result<Output> {
     let mut file = tempfile::tempfile()?;
-    file.write_all(input.as_bytes())?;
+    file.write_all(input)?;
     file.rewind()?;
     command.stdin(file).output()
 }
 
-fn execute(command: &mut Command, input: &str) -> Result<Outcome, Failed> {
+fn execute(command: &mut Command, input: &[u8]) -> Result<Outcome, Failed> {
     let output = output_of(command, input)?;
     let message = String::from_utf8_lossy(&output.stderr).into_owned();
     match output.status.code() {
@@ -208,11 +192,9 @@ fn judge_all<'a>(
     run: impl Fn(&str, &Case) -> Result<Outcome, Failed>,
 ) -> Result<(), Failed> {
     for case in cases {
-        for name in &case.entries {
-            let verdict = judge(run(name, case)?, &case.expectation);
-            let (input, options) = (&case.input, options.join(" "));
-            verdict.map_err(|fault| format!("`{name}` on {{ {input} }} {options}: {fault}"))?;
-        }
+        let verdict = judge(run(&case.entry, case)?, &case.expectation);
+        let (Case { entry, name, .. }, options) = (case, options.join(" "));
+        verdict.map_err(|fault| format!("`{entry}` on {name} {options}: {fault}"))?;
     }
     Ok(())
 }
@@ -221,17 +203,16 @@ fn judge(outcome: Outcome, expectation: &Expectation) -> Result<(), String> {
     match (outcome, expectation) {
         (Err(message), Expectation::Failure(pattern)) => matches(&message, pattern),
         (Err(message), _) => Err(message),
-        (Ok(_), Expectation::Failure(pattern)) => Err(format!("no failure like /{pattern}/")),
+        (Ok(_), Expectation::Failure(pattern)) => Err(format!("no failure like {pattern}")),
         (Ok(_), Expectation::Success) => Ok(()),
-        (Ok(results), Expectation::Values(text)) => {
-            let expected =
-                kenaz_driver::read_values(text.as_bytes()).map_err(|error| error.to_string())?;
+        (Ok(_), Expectation::Automatic) => Err("our tests state their right values".into()),
+        (Ok(results), Expectation::Values(values)) => {
+            let expected = values.read().map_err(|error| error.to_string())?;
             mismatch(&results, &expected, TEST_TOLERANCE).map_or(Ok(()), Err)
         }
     }
 }
 
-fn matches(message: &str, pattern: &str) -> Result<(), String> {
-    let regex = Regex::new(&format!("(?s){pattern}")).map_err(|error| error.to_string())?;
-    if regex.is_match(message) { Ok(()) } else { Err(format!("no /{pattern}/ in:\n{message}")) }
+fn matches(message: &str, pattern: &Pattern) -> Result<(), String> {
+    if pattern.is_found_in(message) { Ok(()) } else { Err(format!("no {pattern} in:\n{message}")) }
 }

@@ -10,7 +10,7 @@ use kenaz_driver::Error;
 pub use pattern::Pattern;
 
 use crate::files;
-use crate::random::Recipe;
+use crate::random::{self, Recipe};
 use crate::script::Script;
 
 #[derive(Default)]
@@ -75,9 +75,28 @@ impl Blocks {
     }
 }
 
+impl Case {
+    pub fn is_compiled_only(&self) -> bool {
+        self.tags.iter().any(|tag| tag == "compiled")
+    }
+}
+
+impl Input {
+    /// What an executable would read.
+    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+        match self {
+            Input::Values(values) => values.bytes(),
+            Input::Random(recipes) => random::case_input(recipes),
+            Input::Script(..) | Input::ScriptFile(..) => {
+                Err(Error::Input("A `script input` needs a server.".into()))
+            }
+        }
+    }
+}
+
 impl Values {
     /// In the text or binary format.
-    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn bytes(&self) -> Result<Vec<u8>, Error> {
         match self {
             Values::Text(text) => Ok(text.clone().into_bytes()),
             Values::File(path) => files::read_data(path),

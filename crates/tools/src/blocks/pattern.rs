@@ -12,7 +12,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub(crate) fn new(text: &str) -> Result<Pattern, String> {
+    pub fn new(text: &str) -> Result<Pattern, String> {
         let regex = RegexBuilder::new(&from_posix(text)).dot_matches_new_line(true).build();
         let regex = regex.map_err(|fault| format!("this pattern is wrong: {fault}"))?;
         Ok(Pattern { text: text.into(), regex })

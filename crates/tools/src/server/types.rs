@@ -39,7 +39,8 @@ impl Server {
     }
 
     fn opaque_kind(&mut self, name: &str) -> Result<Kind, Error> {
-        let kind = match self.protocol {
+        let protocol = self.protocol;
+        let kind = match protocol {
             Protocol::Present => self.ask(&["kind", name])?.concat(),
             Protocol::Old if !name.starts_with('[') && self.ask(&["fields", name]).is_ok() => {
                 "record".into()

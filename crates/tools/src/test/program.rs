@@ -11,7 +11,7 @@ use crate::cases::Call;
 use crate::judge::Reference;
 use crate::server::{Executable, Server};
 use crate::terminal::indent;
-use crate::{parallel, property, random};
+use crate::{parallel, property};
 
 #[derive(Default)]
 pub(super) struct Verdict {
@@ -143,15 +143,11 @@ impl Tester<'_> {
             self.note("properties are not interpreted");
         }
         for case in &blocks.cases {
-            let input = match &case.input {
-                Input::Values(values) => values.bytes(),
-                Input::Random(recipes) => random::case_input(recipes),
-                Input::Script(..) | Input::ScriptFile(..) => {
-                    self.note("`script input` is not interpreted");
-                    continue;
-                }
-            };
-            let outcome = input.and_then(|input| {
+            if matches!(case.input, Input::Script(..) | Input::ScriptFile(..)) {
+                self.note("`script input` is not interpreted");
+                continue;
+            }
+            let outcome = case.input.bytes().and_then(|input| {
                 let entry = program.entry_point(&case.entry)?;
                 entry.interpret(&entry.read_arguments(&input)?)
             });

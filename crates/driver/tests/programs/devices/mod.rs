@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use kenaz_driver::{Abi, Backend, Options, Program};
+use kenaz_tools::blocks::Pattern;
 use libtest_mimic::{Completion, Failed, Trial};
 use tempfile::TempDir;
 
@@ -90,12 +91,12 @@ fn program() -> Program {
 
 /// Holds the exit status, and standard output followed by standard error, to a pattern.
 fn expect(command: &mut Command, input: &str, status: i32, pattern: &str) -> Result<(), Failed> {
-    let output = crate::output_of(command, input)?;
+    let output = crate::output_of(command, input.as_bytes())?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.code() != Some(status) {
         return Err(format!("{command:?} ended with {}:\n{text}", output.status).into());
     }
-    Ok(matches(&text, pattern)?)
+    Ok(matches(&text, &Pattern::new(pattern)?)?)
 }
 
 /// Runs `sums`, whose results must come before `pattern`.
