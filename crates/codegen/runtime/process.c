@@ -19,7 +19,7 @@ static int kz_start_and_work(kz_thread *thread, const kz_process *process, kz_op
   if (options->help) return kz_print_help(host, process->argv[0]), 0;
   if (options->list_parameters) return kz_print_parameters(program), 0;
 #ifdef KZ_GPU_OPTION_COUNT
-  if (kz_has_errand(&options->gpu)) return kz_run_errand(thread, &options->gpu, program->module);
+  if (kz_has_errand(&options->gpu)) return kz_gpu_errand(thread, &options->gpu, program->module);
 #endif
   bool only_compiles = options->gpu.dump_image_path;
   if (!only_compiles && host->check && host->check(thread, options)) return 1;

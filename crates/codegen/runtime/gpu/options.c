@@ -94,7 +94,7 @@ static bool kz_has_errand(const kz_gpu_config *config) {
   return config->list_devices || config->dump_source_path;
 }
 
-static int kz_run_errand(kz_thread *thread, const kz_gpu_config *config, const kz_module *module) {
+static int kz_gpu_errand(kz_thread *thread, const kz_gpu_config *config, const kz_module *module) {
   if (config->list_devices) return kz_list_devices(thread);
   char *source = config->source ? config->source : (char *)module->source;
   return kz_write_blob(thread, config->dump_source_path, (kz_blob){source, strlen(source)});
