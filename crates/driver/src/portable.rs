@@ -25,11 +25,18 @@ impl Portable<Vec<u8>> {
         let program = read(&cache.get_or_build(&key, |output| linker.link(&source, output))?)?;
         Ok(Portable { program, runtime: read(&linker.runtime()?)? })
     }
+
+    /// The text that `load` wants.
+    pub fn describe(signatures: &[kenaz_base::Signature]) -> String {
+        serde_json::to_string(signatures).expect("a signature is plain data")
+    }
 }
 
 impl Portable<&[u8]> {
     /// The system loads code only from files, so these pass through the cache.
-    pub fn load(&self, backend: Backend, signatures: Vec<Signature>) -> Result<Library, Error> {
+    pub fn load(&self, backend: Backend, description: &str) -> Result<Library, Error> {
+        let signatures: Vec<Signature> = serde_json::from_str(description)
+            .map_err(|error| Error::Internal(error.to_string()))?;
         let cache = Cache::open()?;
         let file = |bytes: &[u8]| {
             let write = |path: &Path| fs::write(path, bytes).map_err(Error::file("write", path));

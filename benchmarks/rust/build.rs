@@ -1,0 +1,3 @@
+fn main() -> kenaz::Result<()> {
+    kenaz::build::Futhark::new("src/twins.fut").compile()
+}
