@@ -119,24 +119,20 @@ struct Emitted {
 }
 
 /// Turns the arrays of a parallelised program into buffers.
-pub fn plan_memory(program: &mut Program, backend: Backend) -> Result<(), Diagnostic> {
-    if backend.is_gpu() { plan::plan(program) } else { plan_for_cpu(program).map(drop) }
+pub fn plan_memory(program: &mut Program, backend: Backend) {
+    if backend.is_gpu() { plan::plan(program) } else { drop(plan_for_cpu(program)) }
 }
 
 /// Gives the origins of the tiled nests.
-fn plan_for_cpu(program: &mut Program) -> Result<Vec<kenaz_ir::Origin>, Diagnostic> {
+fn plan_for_cpu(program: &mut Program) -> Vec<kenaz_ir::Origin> {
     cpu::pack_reused_rows(program);
-    plan::plan(program)?;
-    Ok(cpu::tile(program))
+    plan::plan(program);
+    cpu::tile(program)
 }
 
 /// Notes on what the CPU back ends make of a program, given as it was lowered and as it is once
 /// parallelised.
-pub fn explain(
-    lowered: &Program,
-    mut program: Program,
-    sources: &Sources,
-) -> Result<Vec<Diagnostic>, Diagnostic> {
+pub fn explain(lowered: &Program, mut program: Program, sources: &Sources) -> Vec<Diagnostic> {
     let mut written = rustc_hash::FxHashSet::default();
     let functions = lowered.functions.values().flat_map(|function| &function.body.stmts);
     for stmt in lowered.constants.iter().chain(functions) {
@@ -146,8 +142,8 @@ pub fn explain(
             }
         });
     }
-    let tiled = plan_for_cpu(&mut program)?;
-    Ok(cpu::explain(&c::Context::new(&program, sources), &written, &tiled))
+    let tiled = plan_for_cpu(&mut program);
+    cpu::explain(&c::Context::new(&program, sources), &written, &tiled)
 }
 
 /// C for a program whose memory is planned.

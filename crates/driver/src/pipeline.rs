@@ -34,7 +34,10 @@ fn passes(backend: Backend) -> Vec<Pass> {
         }
         passes.push(Pass { name, stage, transform });
     }
-    let transform = Box::new(move |program: &mut _| kenaz_codegen::plan_memory(program, backend));
+    let transform = Box::new(move |program: &mut _| {
+        kenaz_codegen::plan_memory(program, backend);
+        Ok(())
+    });
     passes.push(Pass { name: "plan-memory", stage: Stage::Planned, transform });
     passes
 }

@@ -114,9 +114,9 @@ impl Program {
         on_big_stack(|| {
             let options = Options { backend: crate::Backend::Multicore, safe: false };
             let lowered = pipeline::run(self, options, Some("lower"))?;
-            let parallel = pipeline::run(self, options, Some("insert-copies"))?;
-            let notes = kenaz_codegen::explain(&lowered, parallel, self.sources());
-            notes.map(|notes| self.report(notes)).map_err(|e| Error::Source(self.report(vec![e])))
+            let (sources, last) = (&self.warnings.sources, Some("insert-copies"));
+            let parallel = pipeline::transform(lowered.clone(), sources, options.backend, last)?;
+            Ok(self.report(kenaz_codegen::explain(&lowered, parallel, sources)))
         })
     }
 

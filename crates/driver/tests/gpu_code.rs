@@ -96,11 +96,33 @@ fn a_sum_of_vectors_reads_across_the_segments() {
 }
 
 #[test]
-fn arrays_whose_sizes_vary_stay_on_the_device_with_a_warning() {
-    let source = "def main = map (\\n -> i64.sum (reverse (scan (+) 0 (iota n))))";
-    let warnings = compile(source).warnings().render(false);
+fn a_nest_whose_sizes_vary_is_flattened_or_else_warned_of() {
+    let nest = "map (\\n -> i64.sum (reverse (scan (+) 0 (iota n)))) ns";
+    let with = |attribute: &str| format!("def main ns = {attribute} {nest}");
+    assert!(compile(&with("")).warnings().is_empty());
+    let measured_then_all = ["SegRed1", "SegMap1", "Blocks1", "SegScan1", "SegRed1", "SegScan1"];
+    assert_eq!(kernels(&with(""))[..6], measured_then_all);
+    let declined = compile(&with("#[flattening(sequentialise_nonuniform)]"));
+    let warnings = declined.warnings().render(false);
     assert!(warnings.contains("arrays whose sizes vary"), "{warnings}");
     assert!(!warnings.contains("runs on the host"), "{warnings}");
+}
+
+#[test]
+fn a_ragged_product_shares_its_offsets_and_stores_nothing_for_each_element() {
+    let source = "def main (ends: []i64) (xs: []f32) = #[flattening(only_inner)] \
+                  map (\\n -> (f32.sum (map f32.sqrt xs[:n]), f32.maximum xs[:n])) ends";
+    assert_eq!(kernels(source), ["SegScan1", "SegScan1", "SegMap1"]);
+    let ir = load(source).show_ir(OPTIONS, "flatten").unwrap();
+    let (_, bound) = ir
+        .lines()
+        .filter(|line| line.contains("SegScan ("))
+        .nth(1)
+        .unwrap()
+        .split_once(" < ")
+        .unwrap();
+    let elements = bound.split_once(')').unwrap().0;
+    assert!(!ir.contains(&format!("[{elements}]")), "{ir}");
 }
 
 #[test]
@@ -122,9 +144,10 @@ fn what_runs_on_the_host_is_named_at_its_position() {
 }
 
 #[test]
-fn no_workload_runs_on_the_host() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../benchmarks/workloads");
-    for path in folder.read_dir().unwrap().map(|item| item.unwrap().path()) {
+fn no_workload_or_example_runs_on_the_host() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let items = ["benchmarks/workloads", "examples"].map(|it| root.join(it).read_dir().unwrap());
+    for path in items.into_iter().flatten().map(|item| item.unwrap().path()) {
         if path.extension().is_some_and(|extension| extension == "fut") {
             let compiled = Program::load(&path).unwrap().compile(OPTIONS).unwrap();
             assert_eq!(compiled.warnings().render(false), "");

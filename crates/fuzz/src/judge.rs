@@ -25,6 +25,8 @@ pub struct Judge {
     pub compiler: PathBuf,
     /// The subcommand that makes an executable.
     pub backend: String,
+    /// Tuning parameters for the executable, as `NAME=N`.
+    pub params: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +78,13 @@ impl Judge {
             Ok((program, sources)) => {
                 for (position, case) in cases.iter().enumerate() {
                     if found.len() < limit {
-                        let wrong = try_case(case, position, &program, &sources, folder.path())?;
+                        let wrong = try_case(
+                            case,
+                            position,
+                            (&program, &sources),
+                            &self.params,
+                            folder.path(),
+                        )?;
                         found.extend(wrong.filter(wanted).map(|wrong| (position, wrong)));
                     }
                 }
@@ -145,8 +153,8 @@ fn check(path: &Path) -> io::Result<Result<(Program, Sources), String>> {
 fn try_case(
     case: &Case,
     number: usize,
-    program: &Program,
-    sources: &Sources,
+    (program, sources): (&Program, &Sources),
+    params: &[String],
     folder: &Path,
 ) -> io::Result<Option<Disagreement>> {
     let name = format!("case{number}");
@@ -160,7 +168,9 @@ fn try_case(
         let expected = kenaz_interp::run(program, sources, entry, &arguments, &mut |_| {});
         let input: Vec<u8> = arguments.iter().flat_map(Value::to_binary).collect();
         let finished = execute(
-            Command::new(folder.join("program")).args(["-b", "-e", &name]),
+            Command::new(folder.join("program"))
+                .args(["-b", "-e", &name])
+                .args(params.iter().map(|param| format!("--param={param}"))),
             &input,
             folder,
         )?;

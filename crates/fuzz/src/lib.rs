@@ -9,6 +9,6 @@ mod shrink;
 mod types;
 
 pub use case::Case;
-pub use generate::generate;
+pub use generate::{generate, generate_irregular};
 pub use judge::{Disagreement, Judge};
 pub use shrink::shrink;

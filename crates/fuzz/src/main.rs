@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::{env, fs, io};
 
 use clap::Parser;
-use kenaz_fuzz::{Case, Judge, generate, shrink};
+use kenaz_fuzz::{Case, Judge, generate, generate_irregular, shrink};
 
 /// Compares compiled back ends with the interpreter, on generated programs.
 #[derive(Parser)]
@@ -19,7 +19,13 @@ struct Options {
     /// How many programs to try.
     #[arg(long, default_value_t = 200)]
     count: u64,
-    /// How many of them to compile together.
+    /// Give every program a nest whose inner sizes vary.
+    #[arg(long)]
+    irregular: bool,
+    /// A tuning parameter for the executables, such as `nest_version=3`.
+    #[arg(long, value_name = "NAME=N")]
+    param: Vec<String>,
+    /// How many programs to compile together.
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
     /// The compiler. By default, the `kenaz` beside this program.
@@ -50,6 +56,7 @@ fn main() -> ExitCode {
 /// Counts the disagreements.
 fn run(options: &Options) -> io::Result<usize> {
     let seeds = options.seed..options.seed.saturating_add(options.count);
+    let generate = if options.irregular { generate_irregular } else { generate };
     if options.print {
         seeds.for_each(|seed| print!("{}", generate(seed).source(seed as usize)));
         return Ok(0);
@@ -60,11 +67,9 @@ fn run(options: &Options) -> io::Result<usize> {
         let cases: Vec<Case> =
             (first..seeds.end).take(options.batch.into()).map(generate).collect();
         for backend in &options.backend {
-            wrong += try_batch(
-                &Judge { compiler: compiler.clone(), backend: backend.clone() },
-                &cases,
-                options,
-            )?;
+            let (compiler, backend) = (compiler.clone(), backend.clone());
+            let judge = Judge { compiler, backend, params: options.param.clone() };
+            wrong += try_batch(&judge, &cases, options)?;
         }
         eprintln!("{} programs, {wrong} disagreements", first - seeds.start + cases.len() as u64);
     }

@@ -22,7 +22,7 @@ fn generated_programs_are_well_typed() {
 
 #[test]
 fn a_fault_that_every_program_shows_shrinks_to_a_constant() {
-    let judge = Judge { compiler: "false".into(), backend: "c".into() };
+    let judge = Judge { compiler: "false".into(), backend: "c".into(), params: Vec::new() };
     let found = judge.judge(&[generate(1)]).unwrap().remove(0);
     let (before, after) = (found.case.source(0), shrink(&judge, found).unwrap().case.source(0));
     assert!(before.contains("v0") && !after.contains('v'), "{after}");

@@ -85,6 +85,9 @@ pub struct Threshold {
 pub enum Version {
     Threads,
     Blocks,
+    /// Either, in a nest whose inner sizes vary. `inner` is then the mean row, and it and `row` are
+    /// negative if they are not known.
+    Rows,
 }
 
 /// Applies a function to `args`. Its first results are the function's.

@@ -155,6 +155,10 @@ impl Tables {
         self.origins.push((span, caller))
     }
 
+    pub fn position(&self, origin: Origin) -> Span {
+        self.origins[origin].0
+    }
+
     /// The position and its callers, innermost first.
     pub fn frames(&self, origin: Origin) -> impl Iterator<Item = Span> {
         std::iter::successors(Some(origin), |&at| self.origins[at].1).map(|at| self.origins[at].0)
@@ -189,6 +193,8 @@ pub struct Flattening {
     pub no_threads: bool,
     pub no_blocks: bool,
     pub only_blocks: bool,
+    /// Inner operations whose sizes vary are not flattened.
+    pub only_regular: bool,
 }
 
 impl std::ops::BitOrAssign for Flattening {
@@ -196,6 +202,7 @@ impl std::ops::BitOrAssign for Flattening {
         self.no_threads |= other.no_threads;
         self.no_blocks |= other.no_blocks;
         self.only_blocks |= other.only_blocks;
+        self.only_regular |= other.only_regular;
     }
 }
 

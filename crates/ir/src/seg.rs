@@ -102,6 +102,12 @@ pub enum SegKind {
     SegHist,
 }
 
+impl Target {
+    pub fn window(&self) -> &Window {
+        self.window.as_ref().expect("memory is planned")
+    }
+}
+
 impl Fold {
     pub fn operators(&self) -> &[Operator] {
         match self {

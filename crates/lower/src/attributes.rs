@@ -91,6 +91,7 @@ fn flattening(args: &[Attr]) -> Flattening {
         no_threads: has("no_outer") || has("only_inner"),
         no_blocks: has("no_intra") || has("only_inner"),
         only_blocks: has("only_intra"),
+        only_regular: has("sequentialise_nonuniform"),
     }
 }
 

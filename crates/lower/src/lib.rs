@@ -183,7 +183,7 @@ impl Lowerer<'_> {
     }
 
     fn span(&self) -> Span {
-        self.b.tables.frames(self.b.origin).next().expect("an origin has a position")
+        self.b.tables.position(self.b.origin)
     }
 
     /// An error at the current position, with the calls that led there.

@@ -10,7 +10,7 @@ use kenaz_ir::{
 };
 
 use crate::array_folds::{fold_scalars, set_row};
-use crate::edit::{atoms, blank};
+use crate::edit::{atoms, blank, fresh_like};
 
 /// Gives the values of the statement's results.
 pub(crate) fn expand(builder: &mut Builder, seg: &SegOp, results: &[Var]) -> Vec<Atom> {
@@ -113,7 +113,7 @@ impl Flatmap {
         let body = builder.body(|builder| {
             let piece = builder.apply(&self.piece, &[counter.into()]);
             let (used, needed) = (params[0].into(), builder.add(params[0], piece[0]));
-            let grown = self.reserve(builder, &params[1..2 + count], used, needed);
+            let grown = reserve(builder, &params[1..2 + count], used, needed);
             let mut next = vec![needed, grown[0].into()];
             for (&buffer, &value) in grown[1..].iter().zip(&piece[1..]) {
                 next.push(place(builder, buffer, used, value));
@@ -130,25 +130,26 @@ impl Flatmap {
         let joined = state[2..2 + count].iter().map(|&buffer| prefix(builder, buffer, total));
         std::iter::once(total).chain(joined).chain(atoms(&state[2 + count..])).collect()
     }
+}
 
-    /// A capacity of at least `needed`, and buffers that begin as the old ones do.
-    fn reserve(&self, builder: &mut Builder, old: &[Var], used: Atom, needed: Atom) -> Vec<Var> {
-        let fits = builder.le(needed, old[0]);
-        let same = builder.body(|_| atoms(old));
-        let larger = builder.body(|builder| {
-            let doubled = builder.add(old[0], old[0]);
-            let capacity = builder.max(doubled, needed);
-            let buffers =
-                self.scratch(builder, capacity).into_iter().zip(&old[1..]).map(|(new, &old)| {
-                    let contents = prefix(builder, old, used);
-                    place(builder, new, 0.into(), contents)
-                });
-            std::iter::once(capacity).chain(buffers).collect()
+/// From a capacity and buffers of that length, a capacity of at least `needed`, and buffers that begin
+/// as the old ones do.
+pub(crate) fn reserve(builder: &mut Builder, old: &[Var], used: Atom, needed: Atom) -> Vec<Var> {
+    let fits = builder.le(needed, old[0]);
+    let same = builder.body(|_| atoms(old));
+    let larger = builder.body(|builder| {
+        let doubled = builder.add(old[0], old[0]);
+        let capacity = builder.max(doubled, needed);
+        let buffers = old[1..].iter().map(|&old| {
+            let ty = builder.tables.types[old].peel(1).lift(&[capacity]);
+            let (new, contents) = (builder.bind(ty, Op::Scratch), prefix(builder, old, used));
+            place(builder, new, 0.into(), contents)
         });
-        let results = self.buffer_vars(builder);
-        builder.push(results.clone(), Op::If(fits, Box::new(same), Box::new(larger)), Vec::new());
-        results
-    }
+        std::iter::once(capacity).chain(buffers).collect()
+    });
+    let results = fresh_like(old, builder.tables);
+    builder.push(results.clone(), Op::If(fits, Box::new(same), Box::new(larger)), Vec::new());
+    results
 }
 
 fn prefix(builder: &mut Builder, array: Var, length: Atom) -> Atom {

@@ -1,7 +1,9 @@
 //! Changes to bodies that several passes make.
 
 use kenaz_base::Scalar;
-use kenaz_ir::{Atom, Body, Builder, Op, Program, Stmt, Tables, Type, Var, VarSet};
+use kenaz_ir::{
+    Atom, Body, Builder, Op, Program, Stmt, Substitution, Tables, Type, Var, VarSet, View,
+};
 
 use crate::inspect::{can_speculate, within_row};
 
@@ -88,4 +90,66 @@ pub(crate) fn read_from_row(op: &mut Op, index: Var, row: Atom) {
         }
         _ => {}
     }
+}
+
+/// A branch that binds all that the statements did, to blanks if the condition does not hold.
+pub(crate) fn only_if(builder: &mut Builder, condition: Atom, stmts: Vec<Stmt>, certs: Vec<Var>) {
+    let bound: Vec<Var> = stmts.iter().flat_map(|stmt| &stmt.results).copied().collect();
+    let hoisted = Body { stmts, results: atoms(&bound) };
+    let mut computed = Substitution::default().copy_body(&hoisted, builder.tables);
+    let (mut results, mut values) = (Vec::new(), Vec::new());
+    for (var, value) in bound.into_iter().zip(computed.results) {
+        // Otherwise nothing has checked the sizes, so a blank has its own, which are zero.
+        for (axis, size) in builder.tables.shape(value).to_vec().into_iter().enumerate() {
+            if size.as_i64().is_none_or(|size| size < 0) {
+                let own = builder.tables.var(Type::SIZE);
+                builder.tables.types[var].shape_mut()[axis] = own.into();
+                results.push(own);
+                values.push(size);
+            }
+        }
+        results.push(var);
+        values.push(value);
+    }
+    computed.results = values;
+    let blanks = builder.body(|builder| {
+        let mut blank_for = |var: Var| {
+            let mut ty = builder.tables.type_of(var);
+            ty.shape_mut().iter_mut().for_each(|size| *size = size.as_i64().unwrap_or(0).into());
+            blank(builder, ty)
+        };
+        results.iter().map(|&var| blank_for(var)).collect()
+    });
+    let branch = Op::If(condition, Box::new(computed), Box::new(blanks));
+    builder.push(results, branch, certs);
+}
+
+/// Variables of the same types, whose sizes follow the earlier ones among them.
+pub(crate) fn fresh_like(vars: &[Var], tables: &mut Tables) -> Vec<Var> {
+    let mut renaming = Substitution::default();
+    vars.iter().map(|&var| renaming.rebind(var, tables)).collect()
+}
+
+/// The indices in its array of a view's element.
+pub(crate) fn place_in_view(builder: &mut Builder, view: &View, indices: &[Atom]) -> Vec<Atom> {
+    let mut place = view.start.clone();
+    for (step, &index) in view.steps.iter().zip(indices) {
+        let distance = builder.mul(index, step.stride);
+        place[step.axis] = builder.add(place[step.axis], distance);
+    }
+    place
+}
+
+/// A map for each size, one inside the other.
+pub(crate) fn tabulate_nest(
+    builder: &mut Builder,
+    shape: &[Atom],
+    element: &mut dyn FnMut(&mut Builder, &[Atom]) -> Vec<Atom>,
+) -> Vec<Atom> {
+    let Some((&size, rest)) = shape.split_first() else { return element(builder, &[]) };
+    atoms(&builder.tabulate(size, |builder, index| {
+        tabulate_nest(builder, rest, &mut |builder, inner| {
+            element(builder, &[&[index], inner].concat())
+        })
+    }))
 }

@@ -5,12 +5,12 @@
 
 use kenaz_base::Scalar;
 use kenaz_ir::{
-    Atom, Body, Builder, LoopForm, Op, Program, Stmt, Substitution, Tables, Type, Var, VarSet,
+    Atom, Body, Builder, LoopForm, Op, Program, Stmt, Substitution, Tables, Var, VarSet,
 };
 use rustc_hash::FxHashSet;
 
 use crate::aliases::Aliases;
-use crate::edit::{atoms, blank, builder_at, for_each_body};
+use crate::edit::{builder_at, for_each_body, only_if};
 use crate::inspect::{Effects, is_array, is_handle, repeats};
 
 pub fn hoist_invariants(program: &mut Program) {
@@ -34,7 +34,10 @@ impl Hoister {
                 let hoisted: Vec<Stmt> =
                     inner.stmts.extract_if(.., |_| chosen.next() == Some(true)).collect();
                 if !hoisted.is_empty() {
-                    body.stmts.extend(before_first_trip(hoisted, &stmt, tables));
+                    let mut builder = builder_at(&stmt, tables);
+                    let condition = has_trips(&mut builder, &stmt.op);
+                    only_if(&mut builder, condition, hoisted, stmt.certs.clone());
+                    body.stmts.extend(builder.stmts);
                 }
             }
             body.stmts.push(stmt);
@@ -105,39 +108,4 @@ fn has_trips(builder: &mut Builder, repetition: &Op) -> Atom {
         Op::Seg(seg) => builder.in_bounds(&vec![0.into(); seg.space.len()], &seg.sizes()),
         _ => true.into(),
     }
-}
-
-/// A branch that binds all that the statements did, to blanks if there are no trips.
-fn before_first_trip(stmts: Vec<Stmt>, repetition: &Stmt, tables: &mut Tables) -> Vec<Stmt> {
-    let mut builder = builder_at(repetition, tables);
-    let condition = has_trips(&mut builder, &repetition.op);
-    let bound: Vec<Var> = stmts.iter().flat_map(|stmt| &stmt.results).copied().collect();
-    let hoisted = Body { stmts, results: atoms(&bound) };
-    let mut computed = Substitution::default().copy_body(&hoisted, builder.tables);
-    let (mut results, mut values) = (Vec::new(), Vec::new());
-    for (var, value) in bound.into_iter().zip(computed.results) {
-        // Without a trip nothing has checked the sizes, so a blank has its own, which are zero.
-        for (axis, size) in builder.tables.shape(value).to_vec().into_iter().enumerate() {
-            if size.as_i64().is_none_or(|size| size < 0) {
-                let own = builder.tables.var(Type::SIZE);
-                builder.tables.types[var].shape_mut()[axis] = own.into();
-                results.push(own);
-                values.push(size);
-            }
-        }
-        results.push(var);
-        values.push(value);
-    }
-    computed.results = values;
-    let blanks = builder.body(|builder| {
-        let mut blank_for = |var: Var| {
-            let mut ty = builder.tables.type_of(var);
-            ty.shape_mut().iter_mut().for_each(|size| *size = size.as_i64().unwrap_or(0).into());
-            blank(builder, ty)
-        };
-        results.iter().map(|&var| blank_for(var)).collect()
-    });
-    let branch = Op::If(condition, Box::new(computed), Box::new(blanks));
-    builder.push(results, branch, repetition.certs.clone());
-    builder.stmts
 }

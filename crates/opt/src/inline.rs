@@ -11,6 +11,7 @@ use kenaz_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{builder_at, define, guard};
+use crate::inspect::is_handle;
 
 /// A scalar function of more statements than this is worth sharing.
 const LARGE: usize = 250;
@@ -98,8 +99,10 @@ impl<'a> Survey<'a> {
             }
         });
         let called_often = self.calls.get(&id).is_some_and(|&calls| calls > 1);
+        // A write needs its target in sight.
+        let writes = function.params.iter().any(|&param| is_handle(param, tables));
         let shared = all_scalar && function.no_inline
-            || called_often && size > if all_scalar { LARGE } else { HUGE };
+            || called_often && !writes && size > if all_scalar { LARGE } else { HUGE };
         self.summaries.insert(id, Summary { size, all_scalar, shared });
     }
 }

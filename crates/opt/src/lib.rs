@@ -12,6 +12,7 @@ mod fuse;
 mod hoist;
 mod inline;
 mod inspect;
+mod irregular;
 mod nests;
 mod parallelise;
 mod products;
@@ -30,6 +31,7 @@ pub use flatten::flatten;
 pub use fuse::fuse;
 pub use hoist::hoist_invariants;
 pub use inline::inline;
+pub use irregular::flatten_irregular;
 pub use nests::{join_nest, join_nests};
 pub use parallelise::parallelise;
 pub use products::expose_products;
@@ -46,7 +48,7 @@ pub enum Target {
 pub type Pass = (&'static str, Box<dyn Fn(&mut Program) -> Result<(), Diagnostic>>);
 
 /// A pass that accepts every program.
-fn pass(name: &'static str, transform: fn(&mut Program)) -> Pass {
+fn pass(name: &'static str, transform: impl Fn(&mut Program) + 'static) -> Pass {
     let transform = move |program: &mut Program| {
         transform(program);
         Ok(())
@@ -61,7 +63,7 @@ pub fn passes(target: Target) -> Vec<Pass> {
         pass("simplify", simplify),
         pass("tail-calls", loop_tail_calls),
         ("derivatives", Box::new(move |program| expand_derivatives(program, target))),
-        pass("array-folds", remove_array_folds),
+        pass("array-folds", move |program| remove_array_folds(program, target)),
         pass("simplify", simplify),
         pass("fuse", fuse),
         pass("hoist", hoist_invariants),
@@ -69,7 +71,7 @@ pub fn passes(target: Target) -> Vec<Pass> {
     ];
     passes.extend(match target {
         Target::Cpu => vec![pass("products", expose_products), pass("parallelise", parallelise)],
-        Target::Gpu => vec![pass("flatten", flatten)],
+        Target::Gpu => vec![pass("irregular", flatten_irregular), pass("flatten", flatten)],
     });
     passes.push(pass("insert-copies", insert_copies));
     passes

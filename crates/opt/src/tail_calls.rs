@@ -8,21 +8,13 @@ use kenaz_ir::{
     Type, Var,
 };
 
-use crate::edit::{atoms, blank};
-use crate::inspect::is_handle;
+use crate::edit::{atoms, blank, fresh_like};
 
 /// A function that is no longer recursive afterwards is inlined.
 pub fn loop_tail_calls(program: &mut Program) {
     let mut changed = false;
     for (&id, function) in &mut program.functions {
-        let mut calls = Vec::new();
-        tail_arguments(&function.body, id, &mut calls);
-        // A handle cannot be a loop's parameter, so each call must pass it on.
-        let passes_handles_on = |args: &&[Atom]| {
-            let mut pairs = function.params.iter().zip(*args);
-            pairs.all(|(&param, &arg)| !is_handle(param, &program.tables) || arg == param.into())
-        };
-        if !calls.is_empty() && calls.iter().all(passes_handles_on) {
+        if calls_at_tail(&function.body, id) {
             make_loop(id, function, &mut program.tables);
             changed = true;
         }
@@ -38,25 +30,20 @@ fn ends_in_tail(body: &Body) -> bool {
     body.stmts.last().is_some_and(|last| atoms(&last.results) == body.results)
 }
 
-fn tail_arguments<'a>(body: &'a Body, id: FunctionId, calls: &mut Vec<&'a [Atom]>) {
+fn calls_at_tail(body: &Body, id: FunctionId) -> bool {
     match body.stmts.last().filter(|_| ends_in_tail(body)).map(|last| &last.op) {
-        Some(Op::Call(callee, args)) if *callee == id => calls.push(args),
-        Some(Op::If(_, yes, no)) => {
-            tail_arguments(yes, id, calls);
-            tail_arguments(no, id, calls);
-        }
-        _ => {}
+        Some(Op::Call(callee, _)) => *callee == id,
+        Some(Op::If(_, yes, no)) => calls_at_tail(yes, id) || calls_at_tail(no, id),
+        _ => false,
     }
 }
 
 fn make_loop(id: FunctionId, function: &mut Function, tables: &mut Tables) {
     let mut builder = Builder::new(tables, function.origin);
-    let carried: Vec<bool> =
-        function.params.iter().map(|&param| !is_handle(param, builder.tables)).collect();
     let mut init = vec![true.into()];
     let mut params = vec![builder.tables.var(Type::Scalar(PrimType::Bool))];
     let mut renaming = Substitution::default();
-    for (&param, _) in function.params.iter().zip(&carried).filter(|(_, carried)| **carried) {
+    for &param in &function.params {
         init.push(param.into());
         params.push(renaming.rebind(param, builder.tables));
     }
@@ -73,7 +60,7 @@ fn make_loop(id: FunctionId, function: &mut Function, tables: &mut Tables) {
     }
     let mut body = std::mem::take(&mut function.body);
     renaming.apply(&mut body, builder.tables);
-    Rewriter { id, carried, params: &params, first_slot }.rewrite(&mut body, builder.tables);
+    Rewriter { id, params: &params, first_slot }.rewrite(&mut body, builder.tables);
     let finals = fresh_like(&params, builder.tables);
     let results = result_slots.into_iter().map(|slot| finals[slot].into()).collect();
     let repeat = Loop { form: LoopForm::While(params[0]), params, init, body };
@@ -81,15 +68,8 @@ fn make_loop(id: FunctionId, function: &mut Function, tables: &mut Tables) {
     function.body = Body { stmts: builder.stmts, results };
 }
 
-fn fresh_like(vars: &[Var], tables: &mut Tables) -> Vec<Var> {
-    let mut renaming = Substitution::default();
-    vars.iter().map(|&var| renaming.rebind(var, tables)).collect()
-}
-
 struct Rewriter<'a> {
     id: FunctionId,
-    /// For each parameter of the function, whether the loop has one.
-    carried: Vec<bool>,
     params: &'a [Var],
     first_slot: usize,
 }
@@ -102,9 +82,8 @@ impl Rewriter<'_> {
             match &mut last.op {
                 Op::Call(callee, args) if *callee == self.id => {
                     let again = tables.var(Type::Scalar(PrimType::Bool));
-                    let args = args.iter().zip(&self.carried).filter(|(_, carried)| **carried);
                     body.results = vec![again.into()];
-                    body.results.extend(args.map(|(arg, _)| *arg));
+                    body.results.extend(args.iter());
                     body.results.extend(atoms(&self.params[self.first_slot..]));
                     (last.results, last.op) = (vec![again], Op::Atom(true.into()));
                     return;

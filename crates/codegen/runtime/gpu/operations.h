@@ -80,7 +80,7 @@ KZ_API int kz_gpu_run_elastic(kz_thread *thread, kz_operation *operation,
 // versions after it.
 typedef struct {
   const char *name;
-  bool for_blocks;
+  enum { KZ_BY_THREADS = 1, KZ_BY_BLOCKS, KZ_BY_ROWS } version; // by rows, `inner` is their mean
   int64_t usual;        // the iterations that fill a device
   int64_t outer, inner; // the nest's iterations, and the threads that one could keep busy
   int64_t row;          // the longest that one iteration goes along

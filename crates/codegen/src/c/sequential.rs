@@ -61,7 +61,7 @@ pub trait Sequential<'a> {
 
     /// An element of a target's array, as an lvalue.
     fn target_element(&self, target: &Target, array: usize, index: &str) -> String {
-        let start = target.window.as_ref().expect("memory is planned").starts[array];
+        let start = target.window().starts[array];
         self.element(target.arrays[array], &format!("{} + {index}", text::atom(start)))
     }
 
@@ -252,7 +252,7 @@ pub trait Sequential<'a> {
             }
             // Only a GPU's host code has a choice.
             Op::Threshold(threshold) => {
-                let taken = threshold.version == Version::Threads;
+                let taken = threshold.version != Version::Blocks;
                 self.define(&stmt.results, &[text::atom(taken.into())]);
             }
             Op::Table(values) => self.table(stmt.results[0], values),

@@ -11,7 +11,7 @@ pub type Thresholds = IndexMap<Var, (String, String)>;
 pub fn usual_value(version: Version) -> i64 {
     match version {
         Version::Threads => 1 << 15,
-        Version::Blocks => 2 * 132,
+        Version::Blocks | Version::Rows => 2 * 132,
     }
 }
 
@@ -42,21 +42,21 @@ impl<'a> Namer<'a> {
             match &stmt.op {
                 Op::Threshold(Threshold { version, .. }) => {
                     let count = self.counts.entry(owner).or_default();
-                    let kind = if *version == Version::Threads { "threads" } else { "blocks" };
-                    let name = format!("{owner}.{kind}_{count}");
+                    let name = format!("{owner}.{}_{count}", format!("{version:?}").to_lowercase());
                     *count += 1;
                     let (usual, path) = (usual_value(*version), self.path.join(" "));
                     self.named
                         .insert(stmt.results[0], (name, format!("threshold({usual}, {path})")));
                 }
-                // A threshold's own version is one kernel, which holds no other threshold.
-                Op::If(condition, _, no)
+                Op::If(condition, yes, no)
                     if let Some((name, _)) =
                         condition.as_var().and_then(|c| self.named.get(&c)) =>
                 {
-                    self.path.push(format!("!{name}"));
-                    self.stmts(&no.stmts, owner);
-                    self.path.pop();
+                    for (step, version) in [(name.clone(), yes), (format!("!{name}"), no)] {
+                        self.path.push(step);
+                        self.stmts(&version.stmts, owner);
+                        self.path.pop();
+                    }
                 }
                 op => op.bodies().into_iter().for_each(|body| self.stmts(&body.stmts, owner)),
             }

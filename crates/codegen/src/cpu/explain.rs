@@ -57,7 +57,7 @@ fn is_copy(seg: &SegOp) -> bool {
 
 impl Explainer<'_> {
     fn span(&self, origin: Origin) -> Span {
-        self.cpu.tables.frames(origin).next().expect("an origin has a frame")
+        self.cpu.tables.position(origin)
     }
 
     fn note(&mut self, note: Diagnostic) {

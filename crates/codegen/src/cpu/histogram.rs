@@ -1,18 +1,14 @@
 //! A parallel histogram with no atomics: the first worker combines into the targets themselves, and
 //! each other one into a copy of its own, which is merged afterwards.
 
-use kenaz_ir::{Target, Window};
+use kenaz_ir::Target;
 
 use super::Cpu;
 use super::tasks::{Field, Job};
 use crate::c::{Sequential, emit, emit_open, text};
 
-fn window(target: &Target) -> &Window {
-    target.window.as_ref().expect("memory is planned")
-}
-
 fn bins(target: &Target) -> String {
-    text::atom(window(target).length)
+    text::atom(target.window().length)
 }
 
 /// The start of one worker's copy of a target's array.

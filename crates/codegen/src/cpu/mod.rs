@@ -8,6 +8,7 @@ mod jam;
 mod lanes;
 mod pack;
 mod scan;
+mod short_rows;
 mod strategy;
 mod tasks;
 mod tile;
@@ -86,7 +87,7 @@ impl<'a> Cpu<'a> {
 
     /// The statement's position, as a C string.
     pub fn site(&self, stmt: &Stmt) -> String {
-        let span = self.tables.frames(stmt.origin).next().expect("an origin has a frame");
+        let span = self.tables.position(stmt.origin);
         text::string(&self.context.sources.position(span))
     }
 
@@ -155,7 +156,7 @@ impl<'a> Sequential<'a> for Cpu<'a> {
         if self.privatised.contains(&target.handle) {
             format!("{}_{array}[{index}]", target.handle)
         } else {
-            let start = target.window.as_ref().expect("memory is planned").starts[array];
+            let start = target.window().starts[array];
             self.element(target.arrays[array], &format!("{} + {index}", text::atom(start)))
         }
     }
@@ -163,10 +164,15 @@ impl<'a> Sequential<'a> for Cpu<'a> {
     fn segmented(&mut self, stmt: &Stmt, seg: &SegOp) {
         let in_runs = seg.kind() == SegKind::SegScan && seg.fold.operand_count() <= 2;
         let outer = std::mem::replace(&mut self.scatters_in_runs, in_runs);
-        self.timed(stmt, |cpu| match seg.level {
+        let print = |cpu: &mut Self| match seg.level {
             Level::Parallel => cpu.parallel(stmt, seg),
             _ => cpu.segmented_in_order(&stmt.results, seg),
-        });
+        };
+        if self.inside_operation && short_rows::suits(seg) {
+            self.scalar_if_short(stmt, seg, print);
+        } else {
+            self.timed(stmt, print);
+        }
         self.scatters_in_runs = outer;
     }
 

@@ -81,7 +81,7 @@ fn parts(target: &Target, tables: &Tables) -> Vec<Part> {
 }
 
 fn bin_count(target: &Target) -> String {
-    text::atom(target.window.as_ref().expect("memory is planned").length)
+    text::atom(target.window().length)
 }
 
 /// Whether it only fills one histogram, and so cheaply that it may read its input several times.
@@ -140,7 +140,7 @@ fn instantiate_part(device: &mut Device, target: &Target, part: &Part) {
     }
     emit!(device, "#define KZ_BINS(name) {}_##name", part.name);
     let value = folds::operators(device, "KZ_BINS", std::slice::from_ref(&part.operator));
-    let starts = &target.window.as_ref().expect("memory is planned").starts;
+    let starts = &target.window().starts;
     let fields = part.arrays.iter().zip(&value.0).enumerate().map(|(field, (&array, &ty))| {
         let (ty, buffer) = (text::scalar_type(ty), target.arrays[array]);
         format!(" F(f{field}, {ty}, {buffer}, {})", text::atom(starts[array]))

@@ -131,7 +131,7 @@ impl<'a> Device<'a> {
     /// Combines values into a target that no other thread writes.
     fn write_own(&mut self, handle: Var, index: Atom, values: &[Atom]) {
         let target = self.context.targets[&handle];
-        let starts = &target.window.as_ref().expect("memory is planned").starts;
+        let starts = &target.window().starts;
         let places = starts.iter().map(|&at| format!("{} + {}", text::atom(at), text::atom(index)));
         let places: Vec<(Var, String)> = target.arrays.iter().copied().zip(places).collect();
         let bins: Vec<String> = places.iter().map(|_| self.out.fresh("bin")).collect();

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use kenaz_base::{Diagnostic, Scalar};
-use kenaz_ir::{Atom, FunctionId, Level, Memory, Op, SegOp, Stmt, Var};
+use kenaz_ir::{Atom, FunctionId, Level, Memory, Op, SegOp, Stmt, Var, VarSet};
 use rustc_hash::FxHashMap;
 
 use super::device::Device;
@@ -25,6 +25,10 @@ pub struct Host<'a> {
     pub uses_threads: bool,
     pub thresholds: Thresholds,
     pub uses: FxHashMap<Var, usize>,
+    /// The thresholds of nests that have a flat version, though their sizes vary.
+    pub flattened: VarSet,
+    /// Set inside such a nest, whose other versions are then worth no warning.
+    has_flat_version: bool,
 }
 
 pub fn count_uses(stmts: &[Stmt], results: &[Atom], uses: &mut FxHashMap<Var, usize>) {
@@ -54,6 +58,8 @@ impl<'a> Host<'a> {
             uses_threads: false,
             thresholds: thresholds::name_all(program),
             uses,
+            flattened: VarSet::default(),
+            has_flat_version: false,
         }
     }
 
@@ -83,11 +89,13 @@ impl<'a> Host<'a> {
         if !survey.arrays.is_elastic() {
             return emit!(self, "if ({}(thread, &operation)) return 1;", launch.function);
         }
-        self.warn(
-            stmt,
-            "this parallel operation makes arrays whose sizes vary".to_string(),
-            "each gets room for the longest, which the GPU runs the operation more than once to find",
-        );
+        if !self.has_flat_version {
+            self.warn(
+                stmt,
+                "this parallel operation makes arrays whose sizes vary".to_string(),
+                "each gets room for the longest, which the GPU runs the operation more than once to find",
+            );
+        }
         let spoiled: String = survey.spoiled.iter().map(|buffer| format!("{buffer}, ")).collect();
         let ([of_thread, of_block], count) = (survey.arrays.elastic_bytes, survey.spoiled.len());
         emit!(self, "kz_buffer spoiled[] = {{{spoiled}{{0}}}};");
@@ -156,6 +164,11 @@ impl<'a> Sequential<'a> for Host<'a> {
             stmts = &stmts[1..];
             match &stmt.op {
                 Op::Threshold(threshold) => self.compare(stmt.results[0], threshold, stmts),
+                Op::If(Atom::Var(taken), ..) if self.flattened.contains(taken) => {
+                    let outer = std::mem::replace(&mut self.has_flat_version, true);
+                    self.stmt(stmt);
+                    self.has_flat_version = outer;
+                }
                 _ => self.stmt(stmt),
             }
         }

@@ -18,15 +18,16 @@ impl Host<'_> {
             }
             _ => None,
         });
+        if version == Version::Rows {
+            self.flattened.insert(taken);
+        }
         self.declare(&[taken]);
         self.out.open("");
         let bytes = in_blocks.and_then(|body| self.shared_bytes(body)).unwrap_or("0".to_string());
         let (name, usual) = (text::string(&self.thresholds[&taken].0), usual_value(version));
+        let kind = format!("KZ_BY_{version:?}").to_uppercase();
         let sizes = text::atoms(&[outer, inner, row]).join(", ");
-        emit!(
-            self,
-            "kz_threshold threshold = {{{name}, {for_blocks}, {usual}, {sizes}, {bytes}}};"
-        );
+        emit!(self, "kz_threshold threshold = {{{name}, {kind}, {usual}, {sizes}, {bytes}}};");
         emit!(self, "{taken} = kz_gpu_choose(thread, &threshold);");
         self.out.close();
     }

@@ -11,7 +11,7 @@ mod references;
 mod segmented;
 mod short_circuit;
 
-use kenaz_base::{Diagnostic, PrimType, Scalar};
+use kenaz_base::{PrimType, Scalar};
 use kenaz_ir::{
     Atom, Body, Builder, Function, Lambda, Memory, Op, Program, Stmt, Substitution, Type, Var,
 };
@@ -23,12 +23,11 @@ use layout::Layout;
 use segmented::Sink;
 use short_circuit::Sums;
 
-pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
+pub fn plan(program: &mut Program) {
     let Some(origin) = program.functions.values().next().map(|function| function.origin) else {
         program.constants.clear();
-        return Ok(());
+        return;
     };
-    reject_passed_accumulators(program)?;
     for ty in program.tables.types.values_mut() {
         if *ty == Type::Scalar(PrimType::Unit) {
             *ty = Type::Scalar(PrimType::Bool);
@@ -54,30 +53,24 @@ pub fn plan(program: &mut Program) -> Result<(), Diagnostic> {
     for (&id, function) in &mut program.functions {
         planner.function(function, program.entries.iter().any(|entry| entry.function == id));
     }
-    let mut constants = Body { stmts: planner.tables, results: Vec::new() };
-    constants.stmts.extend(computed);
-    for function in program.functions.values_mut() {
+    program.constants = [planner.tables, computed].concat();
+    let owners = references::owners(program);
+    let context = references::Context { tables: &program.tables, owners: &owners, origin };
+    let mut constants = Body { stmts: std::mem::take(&mut program.constants), results: Vec::new() };
+    for (id, function) in &mut program.functions {
         remove_dead_code(&mut function.body);
-        references::count(&mut function.body, &program.tables, function.origin);
+        let owned = if owners.contains(id) { &function.params[..] } else { &[] };
+        references::count(
+            &mut function.body,
+            owned,
+            references::Context { origin: function.origin, ..context },
+        );
         let free = function.body.free_vars(&program.tables).into_iter();
         constants.results.extend(free.filter(|var| !function.params.contains(var)).map(Atom::from));
     }
     remove_dead_code(&mut constants);
-    references::count(&mut constants, &program.tables, origin);
+    references::count(&mut constants, &[], context);
     program.constants = constants.stmts;
-    Ok(())
-}
-
-/// Only recursion keeps such a call from being inlined.
-fn reject_passed_accumulators(program: &Program) -> Result<(), Diagnostic> {
-    for function in program.functions.values() {
-        if function.params.iter().any(|&param| program.tables.types[param] == Type::Accumulator) {
-            let span =
-                program.tables.frames(function.origin).next().expect("an origin has a frame");
-            return Err(Diagnostic::error(span, "a recursive function cannot take an accumulator"));
-        }
-    }
-    Ok(())
 }
 
 #[derive(Clone)]

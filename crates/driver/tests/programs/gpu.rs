@@ -35,7 +35,7 @@ pub fn obstacle(backend: Backend) -> Result<Option<String>, Failed> {
 
 fn probe(backend: Backend) -> Result<Option<String>, Failed> {
     let program = Program::load(&repository().join("examples/statistics.fut"))?;
-    let failure = execute(Command::new(&compile(&program, backend)?).arg("-n"), "[1]")?.err();
+    let failure = execute(Command::new(&compile(&program, backend)?).arg("-n"), b"[1]")?.err();
     Ok(failure.as_deref().and_then(absence))
 }
 
@@ -94,7 +94,7 @@ fn kernel_compiler(backend: Backend) -> &'static Path {
 pub fn compile_kernels(path: &Path, tool: &str, backend: Backend) -> Result<Completion, Failed> {
     let compiled = Program::load(path)?.compile(Options { backend, safe: false })?;
     let kernels = compiled.kernels().ok_or("there are no kernels")?;
-    match execute(&mut Command::new(kernel_compiler(backend)), kernels)? {
+    match execute(&mut Command::new(kernel_compiler(backend)), kernels.as_bytes())? {
         Ok(_) => Ok(Completion::Completed),
         Err(message) => skip(tool, &absence(&message).ok_or(message)?),
     }

@@ -113,7 +113,7 @@ fn local_function(generator: &mut Generator, scope: &Scope, ty: &Type) -> Option
 }
 
 /// The scope of a top-level function's body, and the parameters and arguments that carry its sizes.
-fn detached(scope: &Scope) -> (Scope, String, String) {
+pub(super) fn detached(scope: &Scope) -> (Scope, String, String) {
     let params = scope.sizes.iter().map(|size| format!(" ({size}: i64)")).collect();
     let arguments = scope.sizes.iter().map(|size| format!(" {size}")).collect();
     (Scope { variables: Vec::new(), ..scope.clone() }, params, arguments)

@@ -10,6 +10,7 @@
 mod arrays;
 mod checks;
 mod control;
+mod irregular;
 mod leaves;
 mod operators;
 mod scalars;
@@ -47,6 +48,15 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> Case {
+    build(seed, false)
+}
+
+/// One of its results comes from a nest whose inner sizes vary.
+pub fn generate_irregular(seed: u64) -> Case {
+    build(seed, true)
+}
+
+fn build(seed: u64, irregular: bool) -> Case {
     let mut generator = Generator::new(seed);
     let bounds =
         generator.pick(&[[4100, 5, 3], [257, 33, 3], [70, 70, 5], [70, 17, 8], [17, 17, 17]]);
@@ -67,7 +77,15 @@ pub fn generate(seed: u64) -> Case {
     }
     scope.demanded = generator.one_in(4);
     let mut results = Vec::new();
-    for _ in 0..generator.rng.usize(1..3) {
+    if irregular {
+        let (ty, first_variable) =
+            (Type::array(&scope.sizes[1], &crate::types::I64), generator.variables);
+        generator.fuel = generator.rng.usize(4..14);
+        let nest =
+            irregular::ragged_nest(&mut generator, &scope, &ty).expect("the second size is small");
+        results.push(Node { first_variable, ..nest });
+    }
+    for _ in usize::from(irregular)..generator.rng.usize(1..3) {
         let ty = generator.data_type(&scope);
         results.push(generator.whole_expression(&scope, &ty));
     }
@@ -97,6 +115,7 @@ impl Generator {
             operators::RULES,
             streams::RULES,
             checks::RULES,
+            irregular::RULES,
         ];
         let omitted = rng.u8(..4);
         let kept = all.concat().into_iter().filter(|_| rng.u8(..5) >= omitted);

@@ -111,7 +111,7 @@ pub fn here() {
 
 pub fn fault(message: &str) {
     with(|trace| {
-        let span = trace.tables.frames(trace.origin).next().expect("an origin has a position");
+        let span = trace.tables.position(trace.origin);
         let position = trace.sources.position(span);
         trace.fault.get_or_insert(format!("{message}\n  at {position}"));
     });

@@ -124,12 +124,7 @@ impl Forward<'_, '_> {
             }
             Op::Call(callee, args) => {
                 let active = self.flags(args);
-                let writes = |arg: &Atom| {
-                    let written = arg.as_var().and_then(|handle| self.targets.get(&handle));
-                    written.is_some_and(|written| written[0].contains(&true))
-                };
-                let matters = groups[0].contains(&true) || args.iter().any(writes);
-                if !matters || !self.context.check_call(args, self.b.tables, stmt.origin) {
+                if !groups[0].contains(&true) {
                     return false;
                 }
                 *callee = self

@@ -13,7 +13,6 @@ use super::build::{self, like};
 use super::{forward, recursion, reverse};
 use crate::Target;
 use crate::edit::{atoms, retain_flagged};
-use crate::inspect::is_handle;
 
 /// A function that is made from another.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -49,16 +48,6 @@ impl Context {
 
     pub fn reject(&mut self, tables: &Tables, origin: Origin, message: &str) {
         self.error.get_or_insert_with(|| build::error(tables, origin, message));
-    }
-
-    /// Whether the call passes no accumulator. If it does, that is an error.
-    pub fn check_call(&mut self, args: &[Atom], tables: &Tables, origin: Origin) -> bool {
-        let writes = args.iter().filter_map(|arg| arg.as_var()).any(|arg| is_handle(arg, tables));
-        if writes {
-            let message = "a recursive function that writes to an accumulator has no derivative";
-            self.reject(tables, origin, message);
-        }
-        !writes
     }
 
     pub fn derived(&mut self, id: FunctionId, variant: Variant) -> FunctionId {

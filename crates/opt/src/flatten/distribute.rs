@@ -10,6 +10,7 @@ use kenaz_ir::{
 use super::choose::{Role, is_small, role};
 use super::nest::Nest;
 use super::{Work, kernel, parallelise, rows};
+use crate::edit::place_in_view;
 
 pub(super) fn distribute(b: &mut Builder, work: Work) -> Option<Vec<Var>> {
     if !matches!(work.fold, Fold::None) {
@@ -297,12 +298,8 @@ impl<'b, 't> Spread<'b, 't> {
         let mut indices = self.nest.indices();
         let body = self.b.body(|b| {
             b.stmts.extend(read.stmts);
-            let mut place = view.start.clone();
-            for (step, axis) in view.steps.iter().zip(&axes) {
-                let distance = b.mul(axis.index, step.stride);
-                place[step.axis] = b.add(place[step.axis], distance);
-            }
-            indices.extend(place);
+            let own: Vec<Atom> = axes.iter().map(|axis| axis.index.into()).collect();
+            indices.extend(place_in_view(b, view, &own));
             b.push(Vec::new(), Op::Write { handle, indices, values: read.results }, certs);
             Vec::new()
         });

@@ -19,13 +19,16 @@ use kenaz_ir::{
 };
 
 use crate::edit::for_each_body;
+pub(crate) use choose::is_small;
 use nest::Nest;
+pub(crate) use rows::expand_row_writes;
+pub(crate) use sequential::loop_over_outer;
 use sequential::sequentialise;
 use versions::parallelise;
 
 pub fn flatten(program: &mut Program) {
     for_each_body(program, |body, tables| {
-        sequential::loop_over_outer(body, tables);
+        loop_over_outer(body, tables);
         flatten_stmts(&mut body.stmts, &Nest::default(), tables);
         scalars::keep_on_device(body, tables);
     });
@@ -50,7 +53,7 @@ fn flatten_stmts(stmts: &mut Vec<Stmt>, root: &Nest, tables: &mut Tables) {
 }
 
 fn flatten_nest(mut stmt: Stmt, root: &Nest, tables: &mut Tables) -> Vec<Stmt> {
-    rows::expand_row_writes(&mut stmt, tables);
+    expand_row_writes(&mut stmt, tables);
     let Op::Seg(seg) = stmt.op else { unreachable!("a nest starts with a combinator") };
     let SegOp { space, targets, body, fold, .. } = *seg;
     let types = stmt.results.iter().map(|&result| tables.type_of(result)).collect();

@@ -143,8 +143,7 @@ impl Vectoriser<'_, '_> {
                     |index: &str| format!("&{}", this.cpu.target_element(target, array, index));
                 return this.shared_access(pointer, index, copy);
             }
-            let (buffer, window) =
-                (target.arrays[array], target.window.as_ref().expect("memory is planned"));
+            let (buffer, window) = (target.arrays[array], target.window());
             let [start, index] =
                 [window.starts[array], index].map(|part| this.vectors(part).swap_remove(copy));
             let indices = format!("kzv_add_i64({start}, {index})");

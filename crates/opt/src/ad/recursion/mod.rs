@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use super::functions::{Context, Variant};
 use super::reverse::drop_effects;
 use crate::edit::builder_at;
-use crate::inspect::{is_array, is_handle};
+use crate::inspect::is_array;
 use tape::Tape;
 
 const HEADER: i64 = 2;
@@ -40,7 +40,6 @@ pub(super) fn taped_functions(program: &Program) -> FxHashSet<FunctionId> {
         let calls = function.body.stmts.iter().map(|stmt| most_calls(stmt, &recursive)).sum();
         let returns_array = function.results.iter().any(|&result| is_array(result, tables));
         (1..=if returns_array { 1 } else { usize::MAX }).contains(&calls)
-            && !function.params.iter().any(|&param| is_handle(param, tables))
     });
     taped
 }

@@ -30,11 +30,6 @@ impl Preparer<'_> {
         results: &[Var],
     ) -> Option<Vec<Atom>> {
         let written = target_results(seg, results);
-        seg.body.walk(&mut |stmt| {
-            if let Op::Call(_, args) = &stmt.op {
-                self.context.check_call(args, b.tables, stmt.origin);
-            }
-        });
         for target in &mut seg.targets {
             if target.operator.as_ref().is_some_and(|operator| adds(operator, b.tables)) {
                 scalarise_target(b, target, &mut seg.body);
