@@ -10,7 +10,8 @@ use kenaz_ir::{
 use super::choose::{Role, is_small, role};
 use super::nest::Nest;
 use super::{Work, kernel, parallelise, rows};
-use crate::edit::place_in_view;
+use crate::edit::{only_if, place_in_view};
+use crate::inspect::can_speculate;
 
 pub(super) fn distribute(b: &mut Builder, work: Work) -> Option<Vec<Var>> {
     if !matches!(work.fold, Fold::None) {
@@ -136,8 +137,13 @@ impl<'b, 't> Spread<'b, 't> {
         self.nest.repeat(stmt, self.b.tables);
     }
 
-    /// A check in an empty nest must not fail.
+    /// A check in an empty nest must not fail, and neither must a division that counts on one.
     fn hoist(&mut self, mut stmt: Stmt) {
+        if matches!(stmt.op, Op::Prim(..)) && !can_speculate(&stmt.op) {
+            let sizes = self.nest.sizes();
+            let any = self.b.in_bounds(&vec![0.into(); sizes.len()], &sizes);
+            return only_if(self.b, any, vec![stmt], Vec::new());
+        }
         if let Op::Assert(assert) = &mut stmt.op {
             for size in self.nest.sizes() {
                 let empty = self.b.le(size, 0);
