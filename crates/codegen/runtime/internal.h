@@ -66,6 +66,7 @@ typedef struct {
 // Threads
 
 typedef struct kz_pool kz_pool;
+typedef struct kz_errand kz_errand;
 
 // All that is kept for one thread.
 typedef struct {
@@ -73,6 +74,8 @@ typedef struct {
   kz_block *free[KZ_SMALL_CLASSES];
   int64_t free_bytes;
   uint64_t turn;
+  int worker;        // its place in the pool
+  kz_errand *errand; // the innermost that it has begun
   kz_status status; // of the failure
   size_t message_length;
   char message[8192];

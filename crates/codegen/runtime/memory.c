@@ -176,6 +176,16 @@ void kz_retain(kz_block *block) {
   if (block) block->references++;
 }
 
+int64_t kz_park(kz_buffer buffer) {
+  kz_retain(buffer.block);
+  return (int64_t)(intptr_t)buffer.block;
+}
+
+kz_buffer kz_unpark(int64_t parked) {
+  kz_block *block = (kz_block *)(intptr_t)parked;
+  return (kz_buffer){block, (char *)block + KZ_CACHE_LINE};
+}
+
 void kz_release(kz_thread *thread, kz_block *block) {
   if (!block || --block->references > 0) return;
   kz_thread_state *state = kz_state(thread);

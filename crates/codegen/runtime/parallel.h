@@ -27,6 +27,10 @@ static inline kz_split kz_split_every(int64_t count, int64_t length) {
   return (kz_split){count, length, count <= length ? 1 : (count - 1) / length + 1};
 }
 
+static inline kz_split kz_split_finely(int64_t count) {
+  return kz_split_every(count, count / KZ_MAX_CHUNKS + 1);
+}
+
 static inline int64_t kz_round_up(int64_t count, int64_t multiple) {
   return (count + multiple - 1) / multiple * multiple;
 }

@@ -53,6 +53,9 @@ static inline int64_t kz_count(int64_t a, int64_t b) {
 KZ_API kz_buffer kz_alloc(kz_thread *thread, int64_t count, int64_t element_size);
 KZ_API void kz_retain(kz_block *block);
 KZ_API void kz_release(kz_thread *thread, kz_block *block);
+// A further reference to what `kz_alloc` gave, as a number that any thread can turn back once.
+KZ_API int64_t kz_park(kz_buffer buffer);
+KZ_API kz_buffer kz_unpark(int64_t parked);
 
 // Threads
 
@@ -69,6 +72,9 @@ KZ_API int kz_parallel(kz_thread *thread, kz_task task, const void *captured, in
 // Likewise, for a task that ignores `worker`. Inside another operation, idle threads may help.
 KZ_API int kz_parallel_anywhere(kz_thread *thread, kz_task task, const void *captured,
                                 int64_t chunks, int workers);
+
+// Likewise, for chunks that may each hold a whole recursion.
+KZ_API int kz_fork(kz_thread *thread, kz_task task, const void *captured, int64_t chunks);
 
 // As `kz_parallel`, but chunks are claimed in rising order, so one may wait for the one before.
 KZ_API int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured,

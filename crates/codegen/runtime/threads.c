@@ -5,6 +5,7 @@
 // that one has begun.
 //
 // An operation inside another is an errand: its thread runs it, and asks any that are idle to help.
+// They get its outermost errand with work left, whose chunks are the longest.
 #include "internal.h"
 
 #include <sched.h>
@@ -26,26 +27,26 @@ enum { KZ_IDLE, KZ_OFFERED, KZ_WORKING };
 // Of several failures, it keeps that of the lowest chunk.
 typedef struct {
   int64_t chunk; // or INT64_MAX
-  kz_thread_state *holder;
+  kz_thread_state *holder; // an errand's is allocated on failure, to keep its frame small
 } kz_first_failure;
 
-typedef struct {
+struct kz_errand {
   kz_task task;
   const void *captured;
   int64_t next, chunks;
   int helpers;
   kz_first_failure failure;
-} kz_errand;
+  kz_errand *outer; // on the same thread
+};
 
 typedef struct {
   int64_t next KZ_OWN_LINE, end; // its share of the chunks
   int status KZ_OWN_LINE;
   kz_errand *asked_for; // until it takes the errand, or the asker withdraws it
-  bool helping;
+  bool waiting;         // for anything, and so free to help
   bool parked;
   pthread_mutex_t lock;
   pthread_cond_t wake;
-  int index;
   pthread_t handle;
   kz_thread_state state KZ_OWN_LINE;
 } kz_worker;
@@ -58,6 +59,7 @@ struct kz_pool {
   uint64_t turn;
   int shares, size;
   bool stopping, busy;
+  bool doomed; // some chunk has failed, so help would only fail again, and hold more memory
   kz_first_failure failure;
   pthread_mutex_t failure_lock;
   kz_worker workers[];
@@ -99,8 +101,10 @@ static void kz_copy_failure(kz_thread_state *to, const kz_thread_state *from) {
 
 static void kz_keep_failure(kz_first_failure *first, kz_thread *thread, int64_t chunk) {
   pthread_mutex_lock(&thread->runtime->pool->failure_lock);
+  KZ_STORE(thread->runtime->pool->doomed, true);
   if (chunk < first->chunk) {
-    kz_copy_failure(first->holder, kz_state(thread));
+    if (!first->holder) first->holder = malloc(sizeof *first->holder);
+    if (first->holder) kz_copy_failure(first->holder, kz_state(thread));
     KZ_STORE(first->chunk, chunk);
   }
   pthread_mutex_unlock(&thread->runtime->pool->failure_lock);
@@ -124,20 +128,29 @@ static bool kz_change_request(kz_worker *worker, kz_errand *from, kz_errand *to)
 static bool kz_lend_a_hand(kz_worker *self, kz_thread *thread) {
   kz_errand *errand = KZ_LOAD(self->asked_for);
   if (!errand || !kz_change_request(self, errand, NULL)) return false;
-  KZ_STORE(self->helping, true);
+  KZ_STORE(self->waiting, false);
   thread->constants = thread->runtime->pool->constants;
   kz_state(thread)->turn = thread->runtime->pool->turn;
   while (kz_run_errand_chunk(errand, thread)) continue;
-  KZ_STORE(self->helping, false);
+  KZ_STORE(self->waiting, true);
   __atomic_fetch_sub(&errand->helpers, 1, __ATOMIC_SEQ_CST);
   return true;
 }
 
-static void kz_ask_for_help(kz_pool *pool, kz_errand *errand) {
+static kz_errand *kz_outermost_with_work(kz_errand *errand) {
+  kz_errand *found = NULL;
+  // The innermost keeps a chunk for its own thread.
+  for (int kept = 1; errand; errand = errand->outer, kept = 0)
+    if (KZ_LOAD(errand->next) + KZ_LOAD(errand->helpers) + kept < errand->chunks) found = errand;
+  return found;
+}
+
+static void kz_ask_for_help(kz_pool *pool, kz_errand *innermost) {
   for (kz_worker *worker = pool->workers; worker < pool->workers + pool->size; worker++) {
-    if (KZ_LOAD(worker->status) != KZ_IDLE || KZ_LOAD(worker->helping)) continue;
-    if (KZ_LOAD(errand->next) + KZ_LOAD(errand->helpers) + 1 >= errand->chunks) return;
-    if (KZ_LOAD(worker->asked_for) || !kz_change_request(worker, NULL, errand)) continue;
+    if (!KZ_LOAD(worker->waiting) || KZ_LOAD(worker->asked_for)) continue;
+    kz_errand *errand = KZ_LOAD(pool->doomed) ? NULL : kz_outermost_with_work(innermost);
+    if (!errand) return;
+    if (!kz_change_request(worker, NULL, errand)) continue;
     __atomic_fetch_add(&errand->helpers, 1, __ATOMIC_SEQ_CST);
     kz_wake(worker);
   }
@@ -145,22 +158,33 @@ static void kz_ask_for_help(kz_pool *pool, kz_errand *errand) {
 
 static int kz_run_errand(kz_thread *thread, kz_task task, const void *captured, int64_t chunks) {
   kz_pool *pool = thread->runtime->pool;
-  kz_thread_state holder;
-  kz_errand errand = {task, captured, 0, chunks, 0, {INT64_MAX, &holder}};
+  kz_thread_state *state = kz_state(thread);
+  kz_errand errand = {task, captured, 0, chunks, 0, {INT64_MAX, NULL}, state->errand};
+  state->errand = &errand;
   do kz_ask_for_help(pool, &errand);
   while (kz_run_errand_chunk(&errand, thread));
+  state->errand = errand.outer;
   for (int i = 0; i < pool->size && KZ_LOAD(errand.helpers); i++)
     if (kz_change_request(&pool->workers[i], &errand, NULL))
       __atomic_fetch_sub(&errand.helpers, 1, __ATOMIC_SEQ_CST);
-  for (int round = 0; KZ_LOAD(errand.helpers);) kz_relax(&round);
+  if (KZ_LOAD(errand.helpers)) {
+    kz_worker *self = &pool->workers[state->worker];
+    KZ_STORE(self->waiting, true);
+    for (int round = 0; KZ_LOAD(errand.helpers);)
+      if (!kz_lend_a_hand(self, thread)) kz_relax(&round);
+    KZ_STORE(self->waiting, false);
+  }
   if (errand.failure.chunk == INT64_MAX) return 0;
-  kz_copy_failure(kz_state(thread), &holder);
+  if (!errand.failure.holder) return kz_out_of_memory(thread);
+  kz_copy_failure(state, errand.failure.holder);
+  free(errand.failure.holder);
   return 1;
 }
 
 // After any waking it spins again: an offer that was withdrawn is likely followed by another.
 static void kz_await_status(kz_worker *self, kz_thread *thread, const kz_worker *watched,
                             int status) {
+  KZ_STORE(self->waiting, true);
   for (int round = 0; KZ_LOAD(watched->status) != status;) {
     if (kz_lend_a_hand(self, thread)) round = 0;
     if (kz_relax(&round)) continue;
@@ -172,6 +196,7 @@ static void kz_await_status(kz_worker *self, kz_thread *thread, const kz_worker 
     pthread_mutex_unlock(&self->lock);
     round = 0;
   }
+  KZ_STORE(self->waiting, false);
 }
 
 // Chunks below a failed one still run, so the failure that is reported never depends on timing.
@@ -209,14 +234,12 @@ static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, 
     pool->workers[i].end = start += each + (i < extra);
   }
   pool->busy = true;
-  pool->workers[0].status = KZ_WORKING;
   for (int i = 1; i < workers; i++) KZ_STORE(pool->workers[i].status, KZ_OFFERED);
   for (int i = 1; i < workers; i++) kz_wake(&pool->workers[i]);
 
   int available = thread->workers;
   thread->workers = 1;
   kz_work(pool, thread, 0);
-  KZ_STORE(pool->workers[0].status, KZ_IDLE);
   for (int i = 1; i < workers; i++)
     if (!kz_answer_offer(&pool->workers[i], KZ_IDLE))
       kz_await_status(&pool->workers[0], thread, &pool->workers[i], KZ_IDLE);
@@ -224,6 +247,7 @@ static int kz_run_shared(kz_thread *thread, kz_task task, const void *captured, 
   pool->busy = false;
   if (pool->failure.chunk == INT64_MAX) return 0;
   pool->failure.chunk = INT64_MAX;
+  KZ_STORE(pool->doomed, false);
   kz_copy_failure(kz_state(thread), &pool->workers[0].state);
   return 1;
 }
@@ -239,6 +263,12 @@ int kz_parallel_anywhere(kz_thread *thread, kz_task task, const void *captured, 
   if (chunks >= KZ_ERRAND_CHUNKS && pool && pool->busy)
     return kz_run_errand(thread, task, captured, chunks);
   return kz_run_shared(thread, task, captured, chunks, workers, false);
+}
+
+int kz_fork(kz_thread *thread, kz_task task, const void *captured, int64_t chunks) {
+  kz_pool *pool = thread->runtime->pool;
+  if (chunks > 1 && pool && pool->busy) return kz_run_errand(thread, task, captured, chunks);
+  return kz_run_shared(thread, task, captured, chunks, thread->workers, false);
 }
 
 int kz_parallel_in_order(kz_thread *thread, kz_task task, const void *captured, int64_t chunks,
@@ -277,7 +307,7 @@ static void *kz_serve(void *argument) {
     if (pool->stopping) return NULL;
     self->state.thread.constants = pool->constants;
     self->state.turn = pool->turn;
-    kz_work(pool, &self->state.thread, self->index);
+    kz_work(pool, &self->state.thread, self->state.worker);
     KZ_STORE(self->status, KZ_IDLE);
     kz_wake(&pool->workers[0]);
   }
@@ -306,7 +336,7 @@ static int kz_start_pool(kz_thread *thread) {
     kz_worker *worker = &pool->workers[i];
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->wake, NULL);
-    worker->index = i;
+    worker->state.worker = i;
     worker->state.thread = (kz_thread){.runtime = thread->runtime, .workers = 1};
     if (i > 0 && kz_spawn(&worker->handle, KZ_WORKER_STACK, kz_serve, worker)) break;
     pool->size = i + 1;

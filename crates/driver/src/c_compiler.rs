@@ -100,7 +100,10 @@ impl CCompiler {
         }
         let said = String::from_utf8_lossy(&output.stderr);
         let excerpt = said.lines().take(40).collect::<Vec<_>>().join("\n");
-        Err(Error::System(format!("The C compiler `{name}` failed:\n{excerpt}")))
+        Err(Error::System(format!(
+            "The C compiler `{name}` failed ({}):\n{excerpt}",
+            output.status
+        )))
     }
 }
 

@@ -48,6 +48,11 @@ pub enum Op {
     Table(Arc<[Scalar]>),
     /// A fresh array of the result's type, whose elements are unspecified.
     Scratch,
+    /// Sets a copy of the array aside, and gives an `i64` for it. Only on a CPU, after the last
+    /// simplification. Once memory is planned, it sets the buffer itself aside.
+    Park(Var),
+    /// Gives that array back, in the shape of the result's type. It runs once for each `Park`.
+    Unpark(Atom),
 
     If(Atom, Box<Body>, Box<Body>),
     Loop(Box<Loop>),

@@ -133,6 +133,8 @@ impl Printer<'_> {
             Op::Threshold(Threshold { version, outer, inner, row }) => {
                 format!("threshold of {version:?} at {outer} by {inner}, with rows of {row}")
             }
+            Op::Park(array) => format!("park {array}"),
+            Op::Unpark(parked) => format!("unpark {parked}"),
             Op::Scratch => "scratch".to_string(),
             Op::Call(function, args) => format!("call {function}({})", list(args)),
             Op::Write { handle, indices, values } => {

@@ -32,9 +32,8 @@ macro_rules! traversals {
                 }};
             }
             match self {
-                Op::Atom(value) | Op::Opaque(value) | Op::Trace(_, value) | Op::If(value, ..) => {
-                    atom(state, value)
-                }
+                Op::Atom(value) | Op::Opaque(value) | Op::Unpark(value) => atom(state, value),
+                Op::Trace(_, value) | Op::If(value, ..) => atom(state, value),
                 Op::Prim(_, _, values) | Op::Literal(values) | Op::Call(_, values) => atoms!(values),
                 Op::Assert(assert) => {
                     atom(state, &$($mut)? assert.condition);
@@ -52,7 +51,7 @@ macro_rules! traversals {
                     var(state, array);
                     view!(view);
                 }
-                Op::Reshape(array) | Op::Copy(array) => var(state, array),
+                Op::Reshape(array) | Op::Copy(array) | Op::Park(array) => var(state, array),
                 Op::Update { array, view, value } => {
                     var(state, array);
                     view!(view);

@@ -13,40 +13,23 @@ use crate::edit::{atoms, blank, builder_at, define, for_each_body, guard, read_f
 use crate::inspect::is_array;
 use crate::small_arrays::{assemble, element_vars, elements, is_small};
 
-/// For a GPU it leaves each `flatmap` that calls a function, which flattening handles better.
-pub fn remove_array_folds(program: &mut Program, target: crate::Target) {
-    let keeps_calls = target == crate::Target::Gpu;
-    for_each_body(program, |body, tables| rewrite(body, keeps_calls, tables));
+/// It also expands each `flatmap`, but for those that call a function.
+pub fn remove_array_folds(program: &mut Program) {
+    for_each_body(program, rewrite);
 }
 
-/// Expands the `flatmap`s that are left, and says whether there were any.
-pub(crate) fn expand_remaining(program: &mut Program) -> bool {
-    let mut found = false;
-    for_each_body(program, |body, tables| {
-        if body.any(
-            &mut |stmt| matches!(&stmt.op, Op::Seg(seg) if matches!(seg.fold, Fold::Concat(_))),
-        ) {
-            rewrite(body, false, tables);
-            found = true;
-        }
-    });
-    found
-}
-
-fn rewrite(body: &mut Body, keeps_calls: bool, tables: &mut Tables) {
+fn rewrite(body: &mut Body, tables: &mut Tables) {
     let mut remaining = std::mem::take(&mut body.stmts);
     remaining.reverse();
     while let Some(mut stmt) = remaining.pop() {
         let mut builder = builder_at(&stmt, tables);
         if let Op::Seg(seg) = &mut stmt.op {
             let has_arrays = seg.fold.neutral().into_iter().any(|ne| is_array(ne, builder.tables));
-            let is_kept =
-                || keeps_calls && seg.body.any(&mut |stmt| matches!(stmt.op, Op::Call(..)));
-            if has_arrays || matches!(seg.fold, Fold::Concat(_)) && !is_kept() {
+            if has_arrays || matches!(seg.fold, Fold::Concat(_)) && !crate::concat::has_call(seg) {
                 let values = if has_arrays {
                     expand_fold(&mut builder, seg, &stmt.results)
                 } else {
-                    crate::concat::expand(&mut builder, seg, &stmt.results)
+                    crate::concat::expand(&mut builder, seg, &stmt.results, false)
                 };
                 define(&mut builder, &stmt.results, &values, &[]);
                 guard(&mut builder.stmts, &stmt.certs);
@@ -59,7 +42,7 @@ fn rewrite(body: &mut Body, keeps_calls: bool, tables: &mut Tables) {
             guard(&mut builder.stmts, &stmt.certs);
         }
         body.stmts.append(&mut builder.stmts);
-        stmt.op.bodies_mut().into_iter().for_each(|inner| rewrite(inner, keeps_calls, tables));
+        stmt.op.bodies_mut().into_iter().for_each(|inner| rewrite(inner, tables));
         body.stmts.push(stmt);
     }
 }

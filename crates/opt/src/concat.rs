@@ -1,19 +1,56 @@
 //! Expands `flatmap`.
 //!
 //! Where the body may run twice, it does: once for the lengths, and once to write each piece in its
-//! place. Otherwise, as in recursion, where that would take exponential time, a loop appends the
-//! pieces to buffers that double.
+//! place. In a recursion that would take exponential time. There, a CPU makes the pieces side by side,
+//! parks them, and then joins them. What is left becomes a loop that appends to buffers that double.
 
 use kenaz_ir::{
-    Atom, Axis, Builder, Lambda, Loop, LoopForm, Op, Operator, SegOp, Substitution, Target, Type,
-    Var, View,
+    Atom, Axis, Body, Builder, Fold, Lambda, Loop, LoopForm, Op, Program, SegOp, Substitution,
+    Tables, Target, Type, Var, View,
 };
 
-use crate::array_folds::{fold_scalars, set_row};
-use crate::edit::{atoms, blank, fresh_like};
+use crate::array_folds::{fold_in_loop, fold_scalars, read_all, set_row};
+use crate::edit::{atoms, blank, builder_at, define, for_each_body, fresh_like, guard, on_sizes};
+
+pub(crate) fn has_call(seg: &SegOp) -> bool {
+    seg.body.any(&mut |stmt| matches!(stmt.op, Op::Call(..)))
+}
+
+/// Expands those that are left, and says whether there were any.
+pub(crate) fn expand_remaining(program: &mut Program, can_park: bool) -> bool {
+    let mut found = false;
+    for_each_body(program, |body, tables| found |= expand_within(body, can_park, tables));
+    found
+}
+
+fn expand_within(body: &mut Body, can_park: bool, tables: &mut Tables) -> bool {
+    let mut found = false;
+    for mut stmt in std::mem::take(&mut body.stmts) {
+        for inner in stmt.op.bodies_mut() {
+            found |= expand_within(inner, can_park, tables);
+        }
+        match &stmt.op {
+            Op::Seg(seg) if matches!(seg.fold, Fold::Concat(_)) => {
+                let mut builder = builder_at(&stmt, tables);
+                let values = expand(&mut builder, seg, &stmt.results, can_park);
+                define(&mut builder, &stmt.results, &values, &[]);
+                guard(&mut builder.stmts, &stmt.certs);
+                body.stmts.extend(builder.stmts);
+                found = true;
+            }
+            _ => body.stmts.push(stmt),
+        }
+    }
+    found
+}
 
 /// Gives the values of the statement's results.
-pub(crate) fn expand(builder: &mut Builder, seg: &SegOp, results: &[Var]) -> Vec<Atom> {
+pub(crate) fn expand(
+    builder: &mut Builder,
+    seg: &SegOp,
+    results: &[Var],
+    can_park: bool,
+) -> Vec<Atom> {
     let Axis { index, size } = seg.last_axis();
     let types = |vars: &[Var]| vars.iter().map(|&var| builder.tables.type_of(var)).collect();
     let (joined, mapped) = results[1..].split_at(seg.fold.operand_count() - 1);
@@ -24,10 +61,12 @@ pub(crate) fn expand(builder: &mut Builder, seg: &SegOp, results: &[Var]) -> Vec
         elements: joined.iter().map(|ty| ty.peel(1)).collect(),
         mapped,
     };
-    if seg.body.any(&mut |stmt| matches!(stmt.op, Op::Call(..) | Op::Trace(..))) {
-        flatmap.append_in_loop(builder)
-    } else {
+    if !has_call(seg) && !seg.body.any(&mut |stmt| matches!(stmt.op, Op::Trace(..))) {
         flatmap.measure_then_write(builder)
+    } else if can_park {
+        flatmap.park_then_join(builder)
+    } else {
+        flatmap.append_in_loop(builder)
     }
 }
 
@@ -57,13 +96,7 @@ impl Flatmap {
         let measure = SegOp::map(params[0], self.size, body);
         let measured = atoms(&builder.bind_all(types, Op::Seg(Box::new(measure))));
 
-        let params = vec![builder.tables.var(Type::SIZE), builder.tables.var(Type::SIZE)];
-        let body = builder.body(|builder| vec![builder.add(params[0], params[1])]);
-        let sum = Operator {
-            lambda: Lambda { params, body },
-            neutral: vec![0.into()],
-            commutative: true,
-        };
+        let sum = on_sizes(builder, |builder, left, right| builder.add(left, right));
         let scanned = fold_scalars(builder, &sum, &measured[..1], self.size, true);
         let (total, ends) = (scanned[0], scanned[1].array());
 
@@ -87,6 +120,38 @@ impl Flatmap {
         let write = SegOp { targets, ..SegOp::map(index, self.size, body) };
         let joined = builder.bind_all(self.buffers(total), Op::Seg(Box::new(write)));
         [&[total], &atoms(&joined)[..], &measured[1..]].concat()
+    }
+
+    fn park_then_join(&self, builder: &mut Builder) -> Vec<Atom> {
+        let (count, index) = (self.elements.len(), builder.tables.var(Type::SIZE));
+        let body = builder.body(|builder| {
+            let mut piece = builder.apply(&self.piece, &[index.into()]);
+            for array in &mut piece[1..=count] {
+                *array = builder.bind(Type::SIZE, Op::Park(array.array())).into();
+            }
+            piece
+        });
+        let types = [vec![Type::SIZE.lift(&[self.size]); 1 + count], self.mapped.clone()].concat();
+        let made = builder.bind_all(types, Op::Seg(Box::new(SegOp::map(index, self.size, body))));
+        let sum = on_sizes(builder, |builder, left, right| builder.add(left, right));
+        let total = fold_in_loop(builder, &sum, &atoms(&made[..1]), self.size, false)[0];
+
+        let init = [vec![0.into()], atoms(&self.scratch(builder, total))].concat();
+        let types: Vec<Type> = init.iter().map(|&first| builder.tables.type_of(first)).collect();
+        let params: Vec<Var> = types.iter().map(|ty| builder.tables.var(ty.clone())).collect();
+        let counter = builder.tables.var(Type::SIZE);
+        let body = builder.body(|builder| {
+            let entry = read_all(builder, &atoms(&made[..=count]), &[counter.into()]);
+            let mut next = vec![builder.add(params[0], entry[0])];
+            for (at, ty) in (1..).zip(self.buffers(entry[0])) {
+                let piece = builder.bind(ty, Op::Unpark(entry[at]));
+                next.push(place(builder, params[at], params[0].into(), piece.into()));
+            }
+            next
+        });
+        let repeat = Loop { params, init, form: LoopForm::For { counter, bound: self.size }, body };
+        let joined = builder.bind_all(types, Op::Loop(Box::new(repeat)));
+        [&[total], &atoms(&joined[1..])[..], &atoms(&made[1 + count..])].concat()
     }
 
     /// A capacity, and buffers of that length.

@@ -2,7 +2,8 @@
 
 use kenaz_base::Scalar;
 use kenaz_ir::{
-    Atom, Body, Builder, Op, Program, Stmt, Substitution, Tables, Type, Var, VarSet, View,
+    Atom, Body, Builder, Lambda, Op, Operator, Program, Stmt, Substitution, Tables, Type, Var,
+    VarSet, View,
 };
 
 use crate::inspect::{can_speculate, within_row};
@@ -152,4 +153,11 @@ pub(crate) fn tabulate_nest(
             element(builder, &[&[index], inner].concat())
         })
     }))
+}
+
+/// An operator on one `i64`, whose neutral element is 0.
+pub(crate) fn on_sizes(b: &mut Builder, combine: fn(&mut Builder, Atom, Atom) -> Atom) -> Operator {
+    let params = vec![b.tables.var(Type::SIZE), b.tables.var(Type::SIZE)];
+    let body = b.body(|b| vec![combine(b, params[0].into(), params[1].into())]);
+    Operator { lambda: Lambda { params, body }, neutral: vec![0.into()], commutative: true }
 }

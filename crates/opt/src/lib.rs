@@ -48,7 +48,7 @@ pub enum Target {
 pub type Pass = (&'static str, Box<dyn Fn(&mut Program) -> Result<(), Diagnostic>>);
 
 /// A pass that accepts every program.
-fn pass(name: &'static str, transform: impl Fn(&mut Program) + 'static) -> Pass {
+fn pass(name: &'static str, transform: fn(&mut Program)) -> Pass {
     let transform = move |program: &mut Program| {
         transform(program);
         Ok(())
@@ -63,7 +63,7 @@ pub fn passes(target: Target) -> Vec<Pass> {
         pass("simplify", simplify),
         pass("tail-calls", loop_tail_calls),
         ("derivatives", Box::new(move |program| expand_derivatives(program, target))),
-        pass("array-folds", move |program| remove_array_folds(program, target)),
+        pass("array-folds", remove_array_folds),
         pass("simplify", simplify),
         pass("fuse", fuse),
         pass("hoist", hoist_invariants),

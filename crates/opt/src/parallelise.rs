@@ -12,6 +12,7 @@ use crate::nests::join_nests;
 const PARALLEL_LEVELS: usize = 2;
 
 pub fn parallelise(program: &mut Program) {
+    crate::concat::expand_remaining(program, true);
     for_each_body(program, |body, tables| {
         join_nests(body, tables);
         set_levels(body, PARALLEL_LEVELS, tables);

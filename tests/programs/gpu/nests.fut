@@ -4,6 +4,15 @@
 -- input { 0i64 20i64 false } output { 0i32 }
 -- compiled input { 40000i64 5i64 false } output { -968302656i32 }
 
+-- A division that is the same for the whole nest must not run if that is empty.
+-- ==
+-- entry: divides
+-- input { empty([0]i64) } output { empty([0]i64) }
+-- input { [1i64, 2, 3] } output { [19i64, 31i64, 43i64] }
+
+entry divides [n] (xs: [n]i64) =
+  map (\x -> let ys = scan (+) 0 (map (+ x) (iota n)) in i64.sum (map (+ ys[7 % n]) ys)) xs
+
 def smooth [n] (xs: [n]i32) : [n]i32 = tabulate n (\j -> xs[j] + xs[(j + 1) % n])
 
 def row (n: i64) (mirror: bool) (i: i64) : i32 =

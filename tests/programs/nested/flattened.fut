@@ -38,6 +38,10 @@
 -- entry: bad_size
 -- input { [3i64, -1, 5] } error: Range 0..1..<-1 is invalid
 
+-- ==
+-- entry: bad_call
+-- input { [1i64, 3000] } error: Index \[0:2\] out of bounds for array of shape \[1\]
+
 def each 'a (f: i64 -> a) (ns: []i64) = #[flattening(only_inner)] map f ns
 
 def weigh [n] (xs: [n]i64) : i64 = i64.sum (map2 (\x i -> x * (i + 1)) xs (iota n))
@@ -76,3 +80,5 @@ entry recursion = each (\n -> weigh (leaves [5, 7, 11] n))
 entry bad_index = each (\n -> i64.sum (map (\i -> (scan (+) 0 (iota n))[i64.max i 2]) (iota n)))
 
 entry bad_size = each (\n -> weigh (iota n))
+
+entry bad_call = each (\n -> weigh (leaves [5] n))

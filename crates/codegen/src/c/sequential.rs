@@ -255,6 +255,10 @@ pub trait Sequential<'a> {
                 let taken = threshold.version != Version::Blocks;
                 self.define(&stmt.results, &[text::atom(taken.into())]);
             }
+            Op::Park(buffer) => self.define(&stmt.results, &[format!("kz_park({buffer})")]),
+            Op::Unpark(parked) => {
+                self.define(&stmt.results, &[format!("kz_unpark({})", text::atom(*parked))]);
+            }
             Op::Table(values) => self.table(stmt.results[0], values),
             Op::If(condition, yes, no) => {
                 self.declare(&stmt.results);

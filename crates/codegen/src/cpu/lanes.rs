@@ -199,6 +199,7 @@ impl Analysis<'_> {
                 self.vary(results)
             }
             Op::Memory(Memory::Alloc(_)) => Err("its iterations make arrays of different sizes"),
+            Op::Park(_) | Op::Unpark(_) => Err("it joins the results of calls"),
             _ => Err("it prints a trace"),
         }
     }

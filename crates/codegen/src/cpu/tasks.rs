@@ -162,9 +162,19 @@ impl Cpu<'_> {
     }
 
     fn parallel_map(&mut self, job: &Job) {
-        self.split(job);
+        // No estimate can tell how long the calls of a recursion take.
+        let forks = job.seg.body.stmts.iter().any(|stmt| matches!(stmt.op, Op::Park(_)));
+        if forks {
+            emit!(self, "kz_split split = kz_split_finely({});", job.count);
+        } else {
+            self.split(job);
+        }
         let task = self.task(&job.captured, &[], |cpu| cpu.chunk_of_map(job.seg));
-        emit!(self, "if (kz_run({task}, split, workers)) return 1;");
+        if forks {
+            emit!(self, "if (kz_fork({task}, split.chunks)) return 1;");
+        } else {
+            emit!(self, "if (kz_run({task}, split, workers)) return 1;");
+        }
     }
 
     /// Each chunk leaves its totals, and the caller combines them in order.

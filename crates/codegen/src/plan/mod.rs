@@ -295,6 +295,16 @@ impl Planner<'_> {
                 op.map_operands(|atom| self.atom(atom));
                 Value::Scalar(self.b.bind(Type::Scalar(PrimType::Bool), op).into())
             }
+            Op::Park(array) => {
+                let copy = self.fresh_copy(self.arrays[&array].clone());
+                Value::Scalar(self.b.bind(Type::SIZE, Op::Park(copy.buffer)).into())
+            }
+            Op::Unpark(parked) => {
+                let (ty, shape) =
+                    (Type::Buffer(self.b.tables.element(results[0])), self.shape(results[0]));
+                let buffer = self.b.bind(ty, Op::Unpark(self.atom(parked)));
+                Value::Array(Layout::row_major(&mut self.b, buffer, 0.into(), shape))
+            }
             Op::Scratch => Value::Array(self.storage(results[0])),
             Op::Trace(label, atom) => return self.trace(label, atom),
             Op::If(condition, yes, no) => return self.branch(&results, condition, *yes, *no),

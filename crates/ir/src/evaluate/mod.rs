@@ -32,8 +32,16 @@ pub fn evaluate(
 ) -> Result<Vec<Data>, String> {
     let run = || {
         let (values, active) = (SecondaryMap::new(), FxHashMap::default());
-        Machine { program, values, active, depth: 0, targets: Vec::new(), trace }
-            .run(entry, arguments)
+        Machine {
+            program,
+            values,
+            active,
+            depth: 0,
+            targets: Vec::new(),
+            parked: Vec::new(),
+            trace,
+        }
+        .run(entry, arguments)
     };
     let outcome = std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run) {
@@ -120,6 +128,7 @@ struct Machine<'a> {
     active: FxHashMap<FunctionId, usize>,
     depth: usize,
     targets: Vec<OpenTarget<'a>>,
+    parked: Vec<Value>,
     trace: &'a mut (dyn FnMut(&str) + Send),
 }
 
@@ -215,13 +224,16 @@ impl<'a> Machine<'a> {
             }
             Op::Derivative(_) => return internal("a derivative must be expanded first".into()),
             Op::Memory(_) => return internal("planned memory cannot be evaluated".into()),
-            op => return self.bind(&stmt.results, [self.single(op, stmt.results[0])?]),
+            op => {
+                let value = self.single(op, stmt.results[0])?;
+                return self.bind(&stmt.results, [value]);
+            }
         };
         self.bind(&stmt.results, values)
     }
 
     /// An operation with one result and no effect on the machine.
-    fn single(&self, op: &Op, result: Var) -> Outcome<Value> {
+    fn single(&mut self, op: &Op, result: Var) -> Outcome<Value> {
         let fresh =
             |bits| Array::new(self.program.tables.element(result), self.shape(result), bits);
         let array = match op {
@@ -248,6 +260,11 @@ impl<'a> Machine<'a> {
                 let value = self.value(*value);
                 self.array(*array).update(self.part(view, value.shape().to_vec()), value.elements())
             }
+            Op::Park(array) => {
+                self.parked.push(self.values[*array].clone());
+                return Ok(Value::Scalar((self.parked.len() as i64 - 1).into()));
+            }
+            Op::Unpark(at) => return Ok(self.parked[self.integers(&[*at])[0] as usize].clone()),
             Op::Copy(array) => return Ok(self.values[*array].clone()),
             Op::Literal(rows) => fresh(self.all(rows).iter().flat_map(Value::elements).collect()),
             Op::Table(elements) => fresh(elements.iter().map(|scalar| scalar.bits()).collect()),

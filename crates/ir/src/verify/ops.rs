@@ -65,6 +65,8 @@ impl Verifier<'_> {
                 self.sizes(&[threshold.outer, threshold.inner, threshold.row])?;
                 Type::Scalar(PrimType::Bool)
             }
+            Op::Park(array) => self.operand(*array).map(|_| Type::SIZE)?,
+            Op::Unpark(parked) => self.sizes(&[*parked]).and(result().map_err(String::from))?,
             Op::Scratch => Type::Array(result()?.element(), result()?.shape().into()),
             Op::If(condition, yes, no) => {
                 self.scalar(*condition, PrimType::Bool)?;

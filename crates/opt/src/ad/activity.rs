@@ -115,6 +115,8 @@ impl Graph<'_> {
             | Op::Scratch
             | Op::Tuning(..)
             | Op::Threshold(_)
+            | Op::Park(_)
+            | Op::Unpark(_)
             | Op::Memory(_) => {}
         }
     }

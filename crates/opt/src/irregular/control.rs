@@ -5,12 +5,11 @@ use kenaz_ir::{Atom, Body, Lambda, Loop, LoopForm, Op, Stmt, Type, Var};
 
 use super::batch::Batch;
 use super::lifter::Lifter;
-use super::ragged::on_sizes;
 use super::roles::LIGHT;
 use super::transfer::{Parts, needs};
 use crate::array_folds::fold_scalars;
 use crate::concat::{place, reserve};
-use crate::edit::{atoms, blank};
+use crate::edit::{atoms, blank, on_sizes};
 use crate::inspect::{is_array, size_of};
 
 struct Split {

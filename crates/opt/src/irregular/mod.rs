@@ -31,7 +31,7 @@ pub fn flatten_irregular(program: &mut Program) {
         changed |= flatten_body(body, &mut functions, tables);
     });
     program.functions.extend(functions.finish());
-    changed |= crate::array_folds::expand_remaining(program);
+    changed |= crate::concat::expand_remaining(program, false);
     if changed {
         crate::inline(program);
         crate::simplify(program);

@@ -2,14 +2,13 @@
 
 use kenaz_base::{PrimOp, PrimType};
 use kenaz_ir::{
-    Atom, Body, Builder, Lambda, Loop, LoopForm, Op, Operator, Step, Stmt, Substitution, Tables,
-    Type, Var, View,
+    Atom, Body, Builder, Loop, LoopForm, Op, Step, Stmt, Substitution, Tables, Type, Var, View,
 };
 
 use super::batch::Batch;
 use super::lifter::Lifter;
 use crate::array_folds::fold_scalars;
-use crate::edit::{atoms, tabulate_nest};
+use crate::edit::{atoms, on_sizes, tabulate_nest};
 use crate::inspect::is_array;
 
 /// No device holds so many elements. Sums stop here, so that they cannot wrap to a size that fits.
@@ -56,13 +55,6 @@ pub fn unravel(b: &mut Builder, mut position: Atom, shape: &[Atom]) -> Vec<Atom>
         indices[0] = position;
     }
     indices
-}
-
-/// An operator on one `i64`, whose neutral element is 0.
-pub fn on_sizes(b: &mut Builder, combine: fn(&mut Builder, Atom, Atom) -> Atom) -> Operator {
-    let params = vec![b.tables.var(Type::SIZE), b.tables.var(Type::SIZE)];
-    let body = b.body(|b| vec![combine(b, params[0].into(), params[1].into())]);
-    Operator { lambda: Lambda { params, body }, neutral: vec![0.into()], commutative: true }
 }
 
 /// A size that no check has guarded may be negative.

@@ -7,8 +7,7 @@ use kenaz_ir::{
 };
 
 use super::calls::Functions;
-use super::ragged::on_sizes;
-use crate::edit::{guard, needed_by};
+use crate::edit::{guard, needed_by, on_sizes};
 use crate::inspect::repeats;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
