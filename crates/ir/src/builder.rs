@@ -3,7 +3,8 @@
 use kenaz_base::{PrimOp, PrimType};
 
 use crate::{
-    Atom, Attributes, Body, Lambda, Op, Origin, SegOp, Stmt, Substitution, Tables, Type, Var, View,
+    Atom, Attributes, Body, Lambda, Op, Operator, Origin, SegOp, Stmt, Substitution, Tables, Type,
+    Var, View,
 };
 
 pub struct Builder<'a> {
@@ -116,6 +117,16 @@ impl<'a> Builder<'a> {
         let types: Vec<Type> =
             body.results.iter().map(|&result| self.tables.type_of(result).lift(&[size])).collect();
         self.bind_all(types, Op::Seg(Box::new(SegOp::map(index, size, body))))
+    }
+
+    /// Applies each operator to its own part of the two groups of values.
+    pub fn combine(&mut self, operators: &[Operator], left: &[Atom], right: &[Atom]) -> Vec<Atom> {
+        let mut combined = Vec::new();
+        for Operator { lambda, neutral, .. } in operators {
+            let own = combined.len()..combined.len() + neutral.len();
+            combined.extend(self.apply(lambda, &[&left[own.clone()], &right[own]].concat()));
+        }
+        combined
     }
 
     /// Appends a copy of the lambda's body, and gives its results.

@@ -1,6 +1,6 @@
 //! Takes parallelism away from operations.
 
-use kenaz_ir::{Atom, Body, Builder, Fold, Level, Loop, LoopForm, Op, SegOp, Stmt, Tables, Var};
+use kenaz_ir::{Body, Builder, Fold, Level, Loop, LoopForm, Op, SegOp, Stmt, Tables, Var};
 
 use crate::array_folds::set_row;
 use crate::edit::{atoms, blank, builder_at};
@@ -45,12 +45,7 @@ fn as_loop(b: &mut Builder, seg: &SegOp, results: &[Var]) -> Loop {
     let body = b.body(|b| {
         b.stmts.extend(seg.body.stmts.iter().cloned());
         let (operands, others) = seg.body.results.split_at(totals.len());
-        let mut next: Vec<Atom> = Vec::new();
-        for operator in seg.fold.operators() {
-            let group = next.len()..next.len() + operator.neutral.len();
-            let args = [&atoms(&totals[group.clone()]), &operands[group]].concat();
-            next.extend(b.apply(&operator.lambda, &args));
-        }
+        let mut next = b.combine(seg.fold.operators(), &atoms(totals), operands);
         let rows = match &seg.fold {
             Fold::Scan { post, .. } => b.apply(post, &[&next, others].concat()),
             _ => others.to_vec(),

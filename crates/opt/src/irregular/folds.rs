@@ -58,15 +58,7 @@ impl Lifter<'_> {
         right: &[Atom],
         certs: &[Var],
     ) -> Body {
-        let mut body = self.b.body(|b| {
-            let mut combined = Vec::new();
-            for operator in operators {
-                let own = combined.len()..combined.len() + operator.neutral.len();
-                combined
-                    .extend(b.apply(&operator.lambda, &[&left[own.clone()], &right[own]].concat()));
-            }
-            combined
-        });
+        let mut body = self.b.body(|b| b.combine(operators, left, right));
         guard(&mut body.stmts, certs);
         body
     }

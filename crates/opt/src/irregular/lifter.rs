@@ -20,19 +20,16 @@ pub struct Lifter<'a> {
     pub targets: Vec<Target>,
     /// Arrays that will be copied whole. Delaying one costs nothing, and skips no check.
     pub copied_whole: VarSet,
+    /// Arrays whose elements are unspecified.
+    pub blank: VarSet,
 }
 
 impl<'a> Lifter<'a> {
     pub fn new(tables: &'a mut Tables, origin: Origin, functions: &'a mut Functions) -> Self {
         let mut b = Builder::new(tables, origin);
         b.attributes.sequential_inner = true;
-        Lifter {
-            b,
-            functions,
-            delayed: Delayed::default(),
-            targets: Vec::new(),
-            copied_whole: VarSet::default(),
-        }
+        let (delayed, targets, copied_whole, blank) = Default::default();
+        Lifter { b, functions, delayed, targets, copied_whole, blank }
     }
 
     /// Gives the body's results, which the batch can then read.

@@ -247,6 +247,7 @@ impl Lifter<'_> {
     }
 
     pub fn scratch(&mut self, batch: &mut Batch, stmt: &Stmt) {
+        self.blank.insert(stmt.results[0]);
         let storage = self.room_for(batch, stmt.results[0], &stmt.certs);
         self.view(batch, stmt.results[0], storage, &stmt.certs);
     }

@@ -71,7 +71,7 @@ impl Lifter<'_> {
         let spans = self.spans(batch, &[axis.size], certs);
         let mut places = Vec::new();
         for target in std::mem::take(&mut seg.targets) {
-            places.extend(self.open_flat_target(batch, target, &mut seg));
+            places.extend(self.open_flat_target(batch, target, &mut seg, certs));
         }
         let elements = self.elements(batch, spans, axis.index);
         let segments = &mut Segments { elements, spans, position: axis.index, size: axis.size };
@@ -212,6 +212,7 @@ impl Lifter<'_> {
         batch: &mut Batch,
         target: Target,
         seg: &mut SegOp,
+        certs: &[Var],
     ) -> Vec<Atom> {
         let shape = self.b.tables.shape(target.arrays[0]).to_vec();
         let locate = |&array: &Var| self.locate(batch, array).filter(|storage| storage.exclusive);
@@ -221,6 +222,16 @@ impl Lifter<'_> {
                 if found.iter().all(|it| self.same_place(batch, it, first)) =>
             {
                 (first.start, found.iter().map(|storage| storage.flat).collect())
+            }
+            _ if target.arrays.iter().all(|array| self.blank.contains(array)) => {
+                let spans = self.spans(batch, &shape, certs);
+                let room = |&array: &Var| {
+                    self.b.bind(
+                        Type::new(self.b.tables.element(array), vec![spans.total]),
+                        Op::Scratch,
+                    )
+                };
+                (spans.start, target.arrays.iter().map(room).collect())
             }
             _ => {
                 let (spans, arrays) = self.pack(batch, &shape, &atoms(&target.arrays));

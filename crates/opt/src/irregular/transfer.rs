@@ -87,12 +87,18 @@ impl Lifter<'_> {
                 let ([total, flat, starts], start) =
                     ([next(), next(), next()], self.b.tables.var(Type::SIZE));
                 self.load(batch, start, starts);
-                let exclusive = parts != Parts::Shared;
-                self.view(batch, var, Storage { flat, start: start.into(), exclusive }, &[]);
+                let mut storage =
+                    Storage { flat, start: start.into(), exclusive: parts != Parts::Shared };
                 if parts == Parts::Packed {
-                    let spans = Spans::known(total.into(), starts, start.into());
-                    batch.spans.entry(self.b.tables.shape(var).to_vec()).or_insert(spans);
+                    // Packed arrays of one shape have the same spans.
+                    let own = Spans::known(total.into(), starts, start.into());
+                    let spans =
+                        *batch.spans.entry(self.b.tables.shape(var).to_vec()).or_insert(own);
+                    let ty = Type::new(self.b.tables.element(flat), vec![spans.total]);
+                    (storage.flat, storage.start) =
+                        (self.b.bind(ty, Op::Atom(flat.into())), spans.start);
                 }
+                self.view(batch, var, storage, &[]);
             } else {
                 self.load(batch, var, next());
             }
