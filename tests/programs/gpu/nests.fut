@@ -13,6 +13,18 @@
 entry divides [n] (xs: [n]i64) =
   map (\x -> let ys = scan (+) 0 (map (+ x) (iota n)) in i64.sum (map (+ ys[7 % n]) ys)) xs
 
+-- A block's first thread calls a function, in a kernel in which nothing can fail.
+-- ==
+-- entry: calls
+-- input { [1i64, 2] } output { [11480i64, 13940] }
+
+#[noinline]
+def square (x: i64) : i64 = x * x
+
+entry calls (xs: []i64) =
+  #[flattening(only_intra)]
+  map (\x -> let k = square x in i64.sum (scan (+) 0 (map (+ k) (iota 40)))) xs
+
 def smooth [n] (xs: [n]i32) : [n]i32 = tabulate n (\j -> xs[j] + xs[(j + 1) % n])
 
 def row (n: i64) (mirror: bool) (i: i64) : i32 =

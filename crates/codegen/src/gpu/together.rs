@@ -90,9 +90,8 @@ impl Together<'_, '_> {
         let places = self.result_places(stmt);
         self.device.assign(&places, &values);
         self.out().close();
-        if may_fail {
-            emit!(self, "{label}:;");
-        }
+        // Even a call that cannot fail names it.
+        emit!(self, "{label}:;");
         if may_fail || !stmt.results.is_empty() { self.meet(stmt) } else { Since::FirstThread }
     }
 
